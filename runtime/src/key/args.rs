@@ -1,0 +1,162 @@
+//! What can be passed where a key, a prefix or a bound is wanted.
+//!
+//! An entity's key types appear only in its `KeyedBy` impl and not as an associated type, so that
+//! a public struct may have a private one.
+
+use bytes::Bytes;
+
+use super::{KeyPart, KeyWriter};
+
+pub struct Whole;
+pub struct Prefix;
+pub struct Bound;
+
+/// Implemented by the derive: `K` can name this entity's rows, for the purpose `Use`.
+pub trait KeyedBy<K, Use> {
+    /// Writes the parts that `key` holds.
+    fn write_key(key: &K, writer: &mut KeyWriter<'_>);
+}
+
+macro_rules! public_trait {
+    ($(#[$attribute:meta])* $name:ident, $use:ident) => {
+        $(#[$attribute])*
+        pub trait $name<E> {
+            #[doc(hidden)]
+            fn write(&self, writer: &mut KeyWriter<'_>);
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<E: KeyedBy<K, $use>, K> $name<E> for K {
+            fn write(&self, writer: &mut KeyWriter<'_>) {
+                E::write_key(self, writer);
+            }
+        }
+    };
+}
+
+public_trait! {
+    /// A whole row key of `E`: its one part, or a tuple of its parts in the layout's order.
+    ///
+    /// A part may be passed by value or by reference, and as `&str` or `&[u8]` where it is a
+    /// string or bytes.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` is not a row key of `{E}`",
+        label = "wrong key type",
+        note = "pass a value of the `#[row_key]` field's type; for several parts, a tuple of them in the key's order, such as `(\"acme\", 7)`"
+    )]
+    Key, Whole
+}
+
+public_trait! {
+    /// A tuple of the first parts of `E`'s row key, such as `("acme",)`.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` is not a prefix of the row key of `{E}`",
+        label = "wrong prefix type",
+        note = "pass a tuple of the key's first parts, such as `(\"acme\",)`; to match the start of a part, use `raw_prefix`"
+    )]
+    KeyPrefix, Prefix
+}
+
+public_trait! {
+    /// One end of a range of `E`'s rows: a [`Key`], or a tuple of a key's first parts.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` cannot bound a range of `{E}`",
+        label = "wrong bound type",
+        note = "use whole keys, or tuples of a key's first parts, such as `(\"acme\", 7)..(\"acme\", 9)`"
+    )]
+    KeyBound, Bound
+}
+
+/// A value that stands for a key part, or a map's key, of type `T`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot stand for a key of type `{T}`",
+    label = "pass a `{T}`"
+)]
+pub trait AsPart<T> {
+    #[doc(hidden)]
+    fn part(&self, plain: bool) -> impl AsRef<[u8]>;
+}
+
+macro_rules! as_part {
+    ($([$($generics:tt)*] $argument:ty => $part:ty, |$this:ident, $plain:pat_param| $bytes:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> AsPart<$part> for $argument {
+            #[inline]
+            fn part(&self, $plain: bool) -> impl AsRef<[u8]> {
+                let $this = self;
+                $bytes
+            }
+        }
+    )*};
+}
+as_part! {
+    [T: KeyPart] T => T, |part, plain| T::to_part(part, plain);
+    [T: KeyPart] &T => T, |part, plain| T::to_part(part, plain);
+    [T: KeyPart] &&T => T, |part, plain| T::to_part(part, plain);
+    [] &str => String, |text, _| text;
+    [] &&str => String, |text, _| text;
+    [] &str => Vec<u8>, |text, _| text;
+    [] &[u8] => Vec<u8>, |bytes, _| bytes;
+    [] &[u8] => Bytes, |bytes, _| bytes;
+    [const N: usize] &[u8; N] => Vec<u8>, |bytes, _| bytes;
+    [const N: usize] &[u8; N] => Bytes, |bytes, _| bytes;
+}
+
+impl KeyWriter<'_> {
+    #[inline]
+    fn argument<T>(&mut self, argument: &impl AsPart<T>) {
+        self.push(argument.part(self.next_is_plain()).as_ref());
+    }
+}
+
+/// Arguments that fit a key whose parts have the types in the tuple `Parts`.
+pub trait KeyArgs<Parts, Use> {
+    /// Writes each argument as its part.
+    fn write(&self, writer: &mut KeyWriter<'_>);
+}
+
+macro_rules! bare {
+    ($($use:ident),*) => {$(
+        impl<A, K: AsPart<A>> KeyArgs<(A,), $use> for K {
+            fn write(&self, writer: &mut KeyWriter<'_>) {
+                writer.argument(self);
+            }
+        }
+    )*};
+}
+bare!(Whole, Bound);
+
+/// Implements `KeyArgs` for a tuple of the given parts, where the key goes on with the rest.
+macro_rules! tuple {
+    ([$($part:ident $argument:ident $at:tt)*] [$($rest:ident)*] $use:ident) => {
+        tuple!(($($argument,)*), [$($part $argument $at)*] [$($rest)*] $use);
+        tuple!(&($($argument,)*), [$($part $argument $at)*] [$($rest)*] $use);
+    };
+    ($tuple:ty, [$($part:ident $argument:ident $at:tt)*] [$($rest:ident)*] $use:ident) => {
+        impl<$($part, $argument: AsPart<$part>,)* $($rest),*> KeyArgs<($($part,)* $($rest,)*), $use> for $tuple {
+            fn write(&self, writer: &mut KeyWriter<'_>) {
+                $(writer.argument(&self.$at);)*
+            }
+        }
+    };
+}
+
+/// Covers every tuple that starts a key of these parts, moving one part at a time to the left.
+macro_rules! key_of {
+    ([$($given:tt)*] []) => {
+        tuple!([$($given)*] [] Whole);
+    };
+    ([$($given:tt)*] [$part:ident $argument:ident $at:tt $($rest:ident $later:ident $place:tt)*]) => {
+        tuple!([$($given)* $part $argument $at] [$($rest)*] Prefix);
+        tuple!([$($given)* $part $argument $at] [$($rest)*] Bound);
+        key_of!([$($given)* $part $argument $at] [$($rest $later $place)*]);
+    };
+}
+tuple!([A Ka 0] [] Prefix);
+key_of!([] [A Ka 0 B Kb 1]);
+key_of!([] [A Ka 0 B Kb 1 C Kc 2]);
+key_of!([] [A Ka 0 B Kb 1 C Kc 2 D Kd 3]);
+key_of!([] [A Ka 0 B Kb 1 C Kc 2 D Kd 3 E Ke 4]);
+key_of!([] [A Ka 0 B Kb 1 C Kc 2 D Kd 3 E Ke 4 F Kf 5]);
+key_of!([] [A Ka 0 B Kb 1 C Kc 2 D Kd 3 E Ke 4 F Kf 5 G Kg 6]);
+key_of!([] [A Ka 0 B Kb 1 C Kc 2 D Kd 3 E Ke 4 F Kf 5 G Kg 6 H Kh 7]);

@@ -1,0 +1,99 @@
+//! Store Rust structs in Google Cloud Bigtable, with one cell for each field that needs only its
+//! latest value.
+//!
+//! ```no_run
+//! use bigtable_entity::{BigtableEntity, Client};
+//!
+//! #[derive(BigtableEntity, Debug, PartialEq)]
+//! #[bigtable(table = "users", family = "profile")]
+//! struct User {
+//!     #[row_key]
+//!     id: String,
+//!     #[latest_only]
+//!     email: String,
+//!     plan: String, // not annotated: every save adds a version
+//! }
+//!
+//! async fn run(user: User) -> bigtable_entity::Result<()> {
+//!     let client = Client::connect("my-project", "my-instance").await?;
+//!     User::ensure_table(&client).await?;
+//!     user.save(&client).await?;
+//!     assert_eq!(User::load(&client, &user.id).await?, Some(user));
+//!     Ok(())
+//! }
+//! ```
+//!
+//! The [trait](trait@BigtableEntity) has the operations, and the [derive](macro@BigtableEntity)
+//! the attributes. The manual is in the repository's `docs/`.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `jiff`, `chrono`, `time` | `Timestamp`, `DateTime<Utc>` and `OffsetDateTime` as cell values |
+//! | `uuid` | `Uuid` as a cell value and a key part |
+//! | `prost` | `codec = Proto` |
+//! | `unstable-raw` | `Client::raw`, Google's generated client on the same connections |
+
+mod client;
+mod entity;
+mod error;
+pub mod field;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
+mod key;
+mod limits;
+mod ops;
+mod position;
+mod row;
+mod text_form;
+mod time;
+mod transport;
+mod value;
+mod wire;
+
+pub use bigtable_entity_macros::{BigtableEntity, CellValue, KeyPart};
+pub use client::{Client, ClientBuilder};
+pub use entity::{BigtableEntity, Revised, Saveable};
+pub use error::{Error, ErrorKind, Result};
+/// Google's credentials and their builders, for [`ClientBuilder::credentials`].
+pub use google_cloud_auth::credentials;
+pub use key::{Key, KeyBound, KeyPart, KeyPrefix};
+pub use ops::bulk::{BulkError, BulkFailure, BulkWrite, Progress};
+pub use ops::read::Version;
+pub use ops::scan::{Page, Scan, ScanStream};
+pub use ops::update::Update;
+pub use position::{Cursor, Shard};
+#[cfg(feature = "prost")]
+pub use value::Proto;
+pub use value::{CellValue, Codec, CodecError, Counter, Json, Revision, Text};
+
+/// The types of [`Client::raw`].
+#[cfg(feature = "unstable-raw")]
+pub mod raw {
+    pub use bigtable_proto::google::bigtable::v2;
+
+    pub use crate::transport::RawChannel;
+}
+
+/// What generated code uses. It can change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use core::marker::Send;
+    pub use core::option::Option::{self, None, Some};
+    pub use core::result::Result::{self, Err, Ok};
+
+    pub use crate::field::slot::*;
+    pub use crate::key::{KeyArgs, KeyTemplate, KeyWriter, KeyedBy, Part};
+    pub use crate::row::{
+        Column, Description, Retention, RowReader, RowWriter, Schema, SchemaCell, Strategy,
+    };
+    pub use crate::value::Native;
+
+    pub mod codecs {
+        #[cfg(feature = "prost")]
+        pub use crate::Proto;
+        pub use crate::{Json, Text};
+    }
+}

@@ -1,0 +1,33 @@
+//! Bigtable's messages as bytes. Nothing here does I/O or knows about entities.
+//!
+//! Only the messages that grow with the data are written and read by hand. The rest use the
+//! generated types.
+
+mod chunks;
+#[cfg(test)]
+mod conformance;
+mod frames;
+mod mutation;
+mod protobuf;
+mod range;
+mod read;
+mod request;
+
+pub(crate) use bigtable_admin_proto::google::bigtable::admin::v2 as admin;
+pub(crate) use bigtable_proto::google::bigtable::v2 as data;
+pub(crate) use bigtable_proto::google::rpc;
+
+pub(crate) use chunks::{Cell, Row};
+pub(crate) use frames::Deframer;
+pub(crate) use mutation::{ColumnName, Deletion, Mutations};
+pub(crate) use range::KeyRange;
+pub(crate) use read::{ReadState, Selection};
+pub(crate) use request::{Request, WriteKind};
+
+/// A way in which a reply broke the protocol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Malformed(pub &'static str);
+
+pub(crate) fn decode<M: prost::Message + Default>(message: &[u8]) -> Result<M, Malformed> {
+    M::decode(message).map_err(|_| protobuf::INVALID)
+}

@@ -1,0 +1,161 @@
+//! One read from start to end: what is left to ask for, and the rows that come back.
+
+use bytes::Bytes;
+use prost::Message;
+
+use super::chunks::{Event, Merger, Row};
+use super::protobuf::{field_size, put_bytes, put_header, put_number};
+use super::{KeyRange, Malformed, Request};
+
+/// The rows that a read has yet to pass.
+pub enum Selection {
+    /// Distinct keys in descending order, so that the next one is the last.
+    Keys(Vec<Vec<u8>>),
+    Range {
+        range: KeyRange,
+        reversed: bool,
+    },
+}
+
+impl Selection {
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Keys(keys) => keys.is_empty(),
+            Self::Range { range, .. } => range.is_empty(),
+        }
+    }
+
+    /// Drops everything up to and including `key`, and returns whether `key` was still wanted.
+    fn pass(&mut self, key: &[u8]) -> bool {
+        match self {
+            Self::Keys(keys) => {
+                while keys.pop_if(|next| next.as_slice() < key).is_some() {}
+                keys.pop_if(|next| next == key).is_some()
+            }
+            Self::Range { range, reversed } => {
+                let wanted = range.contains(key);
+                range.skip_past(key, *reversed);
+                wanted
+            }
+        }
+    }
+}
+
+pub struct ReadState {
+    selection: Selection,
+    filter: Bytes,
+    merger: Merger,
+    /// How many more rows the caller wants.
+    remaining: Option<u64>,
+    /// How many rows the caller had no use for. Later requests ask for as many more, so that a
+    /// long run of them takes few requests.
+    discarded: u64,
+    /// How many more rows the current request's limit allows.
+    allowed: Option<u64>,
+    progressed: bool,
+}
+
+impl ReadState {
+    pub fn new(selection: Selection, filter: Bytes, limit: Option<u64>) -> Self {
+        let merger = Merger::default();
+        Self {
+            selection,
+            filter,
+            merger,
+            remaining: limit,
+            discarded: 0,
+            allowed: None,
+            progressed: false,
+        }
+    }
+
+    /// Whether there is nothing left to ask for. To Bigtable, no keys would mean the whole table
+    /// and a limit of zero no limit.
+    pub fn is_complete(&self) -> bool {
+        self.remaining == Some(0) || self.selection.is_empty()
+    }
+
+    /// Whether the current request may go on sending rows that nobody wants.
+    pub fn has_surplus(&self) -> bool {
+        self.remaining == Some(0) && self.allowed != Some(0)
+    }
+
+    /// Asks for what is left, and forgets any partial row.
+    pub fn request(&mut self, head: &[u8]) -> Bytes {
+        self.merger = Merger::default();
+        self.allowed =
+            self.remaining.map(|rows| rows.saturating_add(self.discarded).min(i64::MAX as u64));
+
+        let mut request = Request::new(head, self.filter.len() + 128);
+        let out = request.buffer();
+        match &self.selection {
+            Selection::Keys(keys) => {
+                put_header(out, 2, keys.iter().map(|key| field_size(key.len())).sum());
+                keys.iter().rev().for_each(|key| put_bytes(out, 1, key));
+            }
+            Selection::Range { range, reversed } => {
+                let range = range.to_proto().encode_to_vec();
+                put_header(out, 2, field_size(range.len()));
+                put_bytes(out, 2, &range);
+                put_number(out, 7, u64::from(*reversed));
+            }
+        }
+        put_bytes(out, 3, &self.filter);
+        put_number(out, 4, self.allowed.unwrap_or(0));
+        request.finish()
+    }
+
+    pub fn feed(&mut self, response: Bytes) {
+        self.merger.feed(response);
+    }
+
+    /// Moves to the next row of the responses fed so far, if there is one.
+    pub fn advance(&mut self) -> Result<bool, Malformed> {
+        if self.has_surplus() {
+            return Ok(false);
+        }
+        match self.merger.next()? {
+            Event::Drained { last_scanned } => {
+                if let Some(key) = last_scanned {
+                    self.progressed |= self.selection.pass(key);
+                }
+                Ok(false)
+            }
+            Event::Row => {
+                if !self.selection.pass(self.merger.row().key()) || self.allowed == Some(0) {
+                    return Err(Malformed("a row is out of order, or was not asked for"));
+                }
+                self.remaining = self.remaining.map(|rows| rows - 1);
+                self.allowed = self.allowed.map(|rows| rows - 1);
+                self.progressed = true;
+                Ok(true)
+            }
+        }
+    }
+
+    /// The row that `advance` moved to.
+    pub fn row(&self) -> &Row {
+        self.merger.row()
+    }
+
+    /// Keeps the current row from counting against the limit.
+    pub fn discard(&mut self) {
+        self.remaining = self.remaining.map(|rows| rows + 1);
+        self.discarded += 1;
+    }
+
+    /// Whether the read has moved on since this was last asked.
+    pub fn take_progress(&mut self) -> bool {
+        std::mem::take(&mut self.progressed)
+    }
+
+    /// Notes that the server ended the current request without an error.
+    pub fn finish(&mut self) -> Result<(), Malformed> {
+        self.merger.finish()?;
+        // A request that stopped short of its limit ran out of rows.
+        if self.allowed != Some(0) {
+            self.selection = Selection::Keys(Vec::new());
+        }
+        Ok(())
+    }
+}
