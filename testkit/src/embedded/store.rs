@@ -1,0 +1,98 @@
+//! The tables in memory.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use bytes::Bytes;
+use tonic::Status;
+
+use super::filter::Patterns;
+use crate::admin::ColumnFamily;
+use crate::clock::Clock;
+
+pub const KIB: usize = 1024;
+pub const MIB: usize = 1024 * KIB;
+
+/// Sorts as Bigtable gives a family's cells: by qualifier, and newest first.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub family: String,
+    pub qualifier: Vec<u8>,
+    pub micros: Reverse<i64>,
+}
+
+impl Place {
+    pub fn is_in(&self, family: &str, qualifier: &[u8]) -> bool {
+        self.family == family && self.qualifier == qualifier
+    }
+}
+
+pub type Row = BTreeMap<Place, Bytes>;
+pub type Families = HashMap<String, ColumnFamily>;
+
+#[derive(Default)]
+pub struct Table {
+    pub families: Families,
+    /// No row is empty.
+    pub rows: BTreeMap<Vec<u8>, Row>,
+}
+
+#[derive(Default)]
+pub struct Tables(pub HashMap<String, Table>);
+
+impl Tables {
+    pub fn named(&mut self, name: &str) -> Result<&mut Table, Status> {
+        self.0.get_mut(name).ok_or_else(|| Status::not_found(format!("Table not found: {name}")))
+    }
+}
+
+pub struct Store {
+    pub(super) clock: Clock,
+    pub(super) tables: Tables,
+    pub(super) patterns: Patterns,
+    pub multi_cluster_profiles: HashSet<String>,
+}
+
+impl Store {
+    pub fn new(clock: Clock) -> Self {
+        Self {
+            clock,
+            tables: Tables::default(),
+            patterns: Patterns::default(),
+            multi_cluster_profiles: HashSet::new(),
+        }
+    }
+}
+
+pub fn require(holds: bool, otherwise: &str) -> Result<(), Status> {
+    if holds { Ok(()) } else { Err(Status::invalid_argument(otherwise)) }
+}
+
+pub fn require_family(families: &Families, name: &str) -> Result<(), Status> {
+    if families.contains_key(name) { Ok(()) } else { Err(missing_family()) }
+}
+
+pub fn missing_family() -> Status {
+    Status::not_found("Requested column family not found")
+}
+
+pub fn require_key(key: &[u8]) -> Result<(), Status> {
+    require((1..=4 * KIB).contains(&key.len()), "a row key takes 1 byte to 4 KiB")
+}
+
+pub fn require_timestamp(micros: i64) -> Result<(), Status> {
+    require(micros >= 0 && micros % 1000 == 0, "a timestamp must be a whole number of milliseconds")
+}
+
+/// Each cell with its rank in its column, where the newest is 1.
+pub fn ranked<'a, T>(
+    cells: impl IntoIterator<Item = (&'a Place, T)>,
+) -> impl Iterator<Item = (i32, &'a Place, T)> {
+    let mut previous: Option<(i32, &Place)> = None;
+    cells.into_iter().map(move |(place, value)| {
+        let above = previous.filter(|(_, above)| above.is_in(&place.family, &place.qualifier));
+        let rank = above.map_or(1, |(rank, _)| rank + 1);
+        previous = Some((rank, place));
+        (rank, place, value)
+    })
+}
