@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 
+use futures::future::BoxFuture;
 use futures::stream::{self, Stream};
 
 use crate::error::{Error, Result};
@@ -14,11 +15,13 @@ use crate::{BulkWrite, Client, Key, Revision, Scan, Update, Version};
 /// A struct that is stored as a Bigtable row. [Derive](macro@crate::BigtableEntity) it.
 ///
 /// Every method checks its input before it sends anything, retries what is safe to retry, and
-/// gives up at the [client's timeout](Client::with_timeout). Its future is `Send`, does not borrow
-/// the client, and cancels the call when dropped.
+/// gives up at the [client's timeout](Client::with_timeout). Its future is `Send`, borrows neither
+/// the client nor the key, and cancels the call when dropped.
 ///
 /// An entity *exists* when one of its writable columns, other than a counter, has a cell. If it
 /// has no such column, any of its columns will do.
+// Methods that take a key box their futures. An `impl Future` would have to capture the key's type,
+// which would borrow the key and make rustc report a wrong one twice.
 #[allow(clippy::missing_errors_doc, reason = "`ErrorKind` lists the errors that all methods share")]
 pub trait BigtableEntity: Sized + Send + 'static {
     #[doc(hidden)]
@@ -45,35 +48,23 @@ pub trait BigtableEntity: Sized + Send + 'static {
     }
 
     /// Reads the latest cell of each of the entity's columns, or gives `None` if it does not exist.
-    fn load<K: Key<Self>>(
-        client: &Client,
-        key: K,
-    ) -> impl Future<Output = Result<Option<Self>>> + Send + use<Self, K> {
-        read::load(Target::at(client, &key), Self::__read)
+    fn load(client: &Client, key: impl Key<Self>) -> BoxFuture<'static, Result<Option<Self>>> {
+        Box::pin(read::load(Target::at(client, &key), Self::__read))
     }
 
     /// Whether the entity exists. No values are transferred.
-    fn exists<K: Key<Self>>(
-        client: &Client,
-        key: K,
-    ) -> impl Future<Output = Result<bool>> + Send + use<Self, K> {
-        read::exists(Target::at(client, &key))
+    fn exists(client: &Client, key: impl Key<Self>) -> BoxFuture<'static, Result<bool>> {
+        Box::pin(read::exists(Target::at(client, &key)))
     }
 
     /// Deletes the whole row, with any columns that other structs or programs keep in it.
-    fn delete_row<K: Key<Self>>(
-        client: &Client,
-        key: K,
-    ) -> impl Future<Output = Result<()>> + Send + use<Self, K> {
-        write::send(Target::at(client, &key).map(Target::delete_row))
+    fn delete_row(client: &Client, key: impl Key<Self>) -> BoxFuture<'static, Result<()>> {
+        Box::pin(write::send(Target::at(client, &key).map(Target::delete_row)))
     }
 
     /// Deletes this struct's columns, with their history. Counters go too; `read_only` columns stay.
-    fn delete_columns<K: Key<Self>>(
-        client: &Client,
-        key: K,
-    ) -> impl Future<Output = Result<()>> + Send + use<Self, K> {
-        write::send(Target::at(client, &key).and_then(Target::delete_columns))
+    fn delete_columns(client: &Client, key: impl Key<Self>) -> BoxFuture<'static, Result<()>> {
+        Box::pin(write::send(Target::at(client, &key).and_then(Target::delete_columns)))
     }
 
     /// Saves many entities, or references to them, in concurrent batches.
@@ -107,25 +98,19 @@ pub trait BigtableEntity: Sized + Send + 'static {
 
     /// Loads any number of entities. The results are in the keys' order, repeats included, with
     /// `None` for each miss. Any failure fails the whole call.
-    fn load_many<I>(
+    fn load_many(
         client: &Client,
-        keys: I,
-    ) -> impl Future<Output = Result<Vec<Option<Self>>>> + Send + use<Self, I>
-    where
-        I: IntoIterator<Item: Key<Self>>,
-    {
-        many::load_many(Home::of::<Self>(client), many::Keys::encode(keys), Self::__read)
+        keys: impl IntoIterator<Item: Key<Self>>,
+    ) -> BoxFuture<'static, Result<Vec<Option<Self>>>> {
+        Box::pin(many::load_many(Home::of::<Self>(client), many::Keys::encode(keys), Self::__read))
     }
 
     /// Loads as [`load_many`](Self::load_many) does, with a result of its own for each key.
-    fn load_each<I>(
+    fn load_each(
         client: &Client,
-        keys: I,
-    ) -> impl Future<Output = Vec<Result<Option<Self>>>> + Send + use<Self, I>
-    where
-        I: IntoIterator<Item: Key<Self>>,
-    {
-        many::load_each(Home::of::<Self>(client), many::Keys::encode(keys), Self::__read)
+        keys: impl IntoIterator<Item: Key<Self>>,
+    ) -> BoxFuture<'static, Vec<Result<Option<Self>>>> {
+        Box::pin(many::load_each(Home::of::<Self>(client), many::Keys::encode(keys), Self::__read))
     }
 
     /// Starts a scan of every entity of this type.
@@ -167,17 +152,15 @@ pub trait BigtableEntity: Sized + Send + 'static {
     ///
     /// After a conflict it starts again, until the timeout, so `change` may run several times. At
     /// most one of those runs is stored. An absent entity is [`NotFound`](crate::ErrorKind::NotFound).
-    fn modify<K, F>(
+    fn modify<'a>(
         client: &Client,
-        key: K,
-        mut change: F,
-    ) -> impl Future<Output = Result<Self>> + Send + use<Self, K, F>
+        key: impl Key<Self>,
+        mut change: impl FnMut(&mut Self) + Send + 'a,
+    ) -> BoxFuture<'a, Result<Self>>
     where
         Self: Revised,
-        K: Key<Self>,
-        F: FnMut(&mut Self) + Send,
     {
-        checked::modify(Target::at(client, &key), move |entity| {
+        Self::try_modify(client, key, move |entity| {
             change(entity);
             Ok(())
         })
@@ -185,50 +168,37 @@ pub trait BigtableEntity: Sized + Send + 'static {
 
     /// As [`modify`](Self::modify), but `change` can refuse. Then nothing is written, and its
     /// error is returned.
-    fn try_modify<K, F, X>(
+    fn try_modify<'a, X: From<Error> + Send + 'a>(
         client: &Client,
-        key: K,
-        change: F,
-    ) -> impl Future<Output = Result<Self, X>> + Send + use<Self, K, F, X>
+        key: impl Key<Self>,
+        change: impl FnMut(&mut Self) -> Result<(), X> + Send + 'a,
+    ) -> BoxFuture<'a, Result<Self, X>>
     where
         Self: Revised,
-        K: Key<Self>,
-        F: FnMut(&mut Self) -> Result<(), X> + Send,
-        X: From<Error> + Send,
     {
-        checked::modify(Target::at(client, &key), change)
+        Box::pin(checked::modify(Target::at(client, &key), change))
     }
 
     /// Adds `by` to a counter, and gives the new count. The entity need not exist.
     ///
     /// It is never sent twice, so a lost reply is [`OutcomeUnknown`](crate::ErrorKind::OutcomeUnknown).
-    fn increment<K, T, C>(
+    fn increment<T: Send + 'static>(
         client: &Client,
-        key: K,
-        counter: Field<Self, T, C>,
+        key: impl Key<Self>,
+        counter: Field<Self, T, impl Incrementable>,
         by: i64,
-    ) -> impl Future<Output = Result<i64>> + Send + use<Self, K, T, C>
-    where
-        K: Key<Self>,
-        T: Send,
-        C: Incrementable,
-    {
-        counter::increment(Target::at(client, &key), counter.slot, by)
+    ) -> BoxFuture<'static, Result<i64>> {
+        Box::pin(counter::increment(Target::at(client, &key), counter.slot, by))
     }
 
     /// Up to `most` stored versions of a field, newest first.
-    fn history<K, T, C>(
+    fn history<T: Send + 'static>(
         client: &Client,
-        key: K,
-        field: Field<Self, T, C>,
+        key: impl Key<Self>,
+        field: Field<Self, T, impl OneColumn>,
         most: usize,
-    ) -> impl Future<Output = Result<Vec<Version<T>>>> + Send + use<Self, K, T, C>
-    where
-        K: Key<Self>,
-        T: Send,
-        C: OneColumn,
-    {
-        read::history(Target::at(client, &key), field.slot, most)
+    ) -> BoxFuture<'static, Result<Vec<Version<T>>>> {
+        Box::pin(read::history(Target::at(client, &key), field.slot, most))
     }
 
     /// Creates the table and any missing families, with their declared rules. Many processes may

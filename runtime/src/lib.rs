@@ -59,7 +59,7 @@ pub use entity::{BigtableEntity, Revised, Saveable};
 pub use error::{Error, ErrorKind, Result};
 /// Google's credentials and their builders, for [`ClientBuilder::credentials`].
 pub use google_cloud_auth::credentials;
-pub use key::{Key, KeyBound, KeyPart, KeyPrefix};
+pub use key::{Key, KeyBounds, KeyPart, KeyPrefix};
 pub use ops::bulk::{BulkError, BulkFailure, BulkWrite, Progress};
 pub use ops::read::Version;
 pub use ops::scan::{Page, Scan, ScanStream};

@@ -3,6 +3,8 @@
 //! An entity's key types appear only in its `KeyedBy` impl and not as an associated type, so that
 //! a public struct may have a private one.
 
+use std::ops::{self, RangeBounds};
+
 use bytes::Bytes;
 
 use super::{KeyPart, KeyWriter};
@@ -21,13 +23,14 @@ macro_rules! public_trait {
     ($(#[$attribute:meta])* $name:ident, $use:ident) => {
         $(#[$attribute])*
         pub trait $name<E> {
+            // Every type has this method, so a plain name would clash with users' own.
             #[doc(hidden)]
-            fn write(&self, writer: &mut KeyWriter<'_>);
+            fn __write(&self, writer: &mut KeyWriter<'_>);
         }
 
         #[diagnostic::do_not_recommend]
         impl<E: KeyedBy<K, $use>, K> $name<E> for K {
-            fn write(&self, writer: &mut KeyWriter<'_>) {
+            fn __write(&self, writer: &mut KeyWriter<'_>) {
                 E::write_key(self, writer);
             }
         }
@@ -57,15 +60,38 @@ public_trait! {
     KeyPrefix, Prefix
 }
 
-public_trait! {
-    /// One end of a range of `E`'s rows: a [`Key`], or a tuple of a key's first parts.
-    #[diagnostic::on_unimplemented(
-        message = "`{Self}` cannot bound a range of `{E}`",
-        label = "wrong bound type",
-        note = "use whole keys, or tuples of a key's first parts, such as `(\"acme\", 7)..(\"acme\", 9)`"
-    )]
-    KeyBound, Bound
+/// A range of `E`'s rows, such as `a..b` or `a..`, or a pair of `Bound`s. Each end is a [`Key`],
+/// or a tuple of a key's first parts.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a range of the row keys of `{E}`",
+    label = "wrong range type",
+    note = "use whole keys, or tuples of a key's first parts, such as `(\"acme\", 7)..(\"acme\", 9)`"
+)]
+pub trait KeyBounds<E> {
+    #[doc(hidden)]
+    fn __write<'a>(&self, start: &dyn Fn() -> KeyWriter<'a>) -> [ops::Bound<KeyWriter<'a>>; 2];
 }
+
+// A plain `RangeBounds<K>` argument would be ambiguous for a range of references.
+macro_rules! bounds {
+    ($($range:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<E: KeyedBy<K, Bound>, K> KeyBounds<E> for $range {
+            fn __write<'a>(&self, start: &dyn Fn() -> KeyWriter<'a>) -> [ops::Bound<KeyWriter<'a>>; 2] {
+                let write = |key: &K| start().with(|writer| E::write_key(key, writer));
+                [self.start_bound().map(write), self.end_bound().map(write)]
+            }
+        }
+    )*};
+}
+bounds!(
+    ops::Range<K>,
+    ops::RangeInclusive<K>,
+    ops::RangeFrom<K>,
+    ops::RangeTo<K>,
+    ops::RangeToInclusive<K>,
+    (ops::Bound<K>, ops::Bound<K>)
+);
 
 /// A value that stands for a key part, or a map's key, of type `T`.
 #[diagnostic::on_unimplemented(
@@ -74,7 +100,7 @@ public_trait! {
 )]
 pub trait AsPart<T> {
     #[doc(hidden)]
-    fn part(&self, plain: bool) -> impl AsRef<[u8]>;
+    fn __part(&self, plain: bool) -> impl AsRef<[u8]>;
 }
 
 macro_rules! as_part {
@@ -82,7 +108,7 @@ macro_rules! as_part {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> AsPart<$part> for $argument {
             #[inline]
-            fn part(&self, $plain: bool) -> impl AsRef<[u8]> {
+            fn __part(&self, $plain: bool) -> impl AsRef<[u8]> {
                 let $this = self;
                 $bytes
             }
@@ -105,7 +131,7 @@ as_part! {
 impl KeyWriter<'_> {
     #[inline]
     fn argument<T>(&mut self, argument: &impl AsPart<T>) {
-        self.push(argument.part(self.next_is_plain()).as_ref());
+        self.push(argument.__part(self.next_is_plain()).as_ref());
     }
 }
 

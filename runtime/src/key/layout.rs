@@ -43,6 +43,12 @@ impl Layout {
         Self { entity, template, reserved }
     }
 
+    pub fn writer(&self) -> KeyWriter<'_> {
+        let mut bytes = Vec::with_capacity(64);
+        bytes.extend_from_slice(self.template.leading.as_bytes());
+        KeyWriter { layout: self, bytes, written: 0, through_plain: None, error: None }
+    }
+
     /// The range that holds every key of this layout.
     pub fn range(&self) -> KeyRange {
         KeyRange::prefix(self.template.leading.as_bytes())
@@ -73,12 +79,9 @@ pub struct KeyWriter<'a> {
 }
 
 impl<'a> KeyWriter<'a> {
-    pub(crate) fn write(layout: &'a Layout, parts: impl FnOnce(&mut Self)) -> Self {
-        let mut bytes = Vec::with_capacity(64);
-        bytes.extend_from_slice(layout.template.leading.as_bytes());
-        let mut writer = Self { layout, bytes, written: 0, through_plain: None, error: None };
-        parts(&mut writer);
-        writer
+    pub(crate) fn with(mut self, parts: impl FnOnce(&mut Self)) -> Self {
+        parts(&mut self);
+        self
     }
 
     /// Adds the value of one of the entity's key fields.

@@ -4,7 +4,7 @@ mod args;
 mod layout;
 mod part;
 
-pub use args::{AsPart, Key, KeyArgs, KeyBound, KeyPrefix, KeyedBy};
+pub use args::{AsPart, Key, KeyArgs, KeyBounds, KeyPrefix, KeyedBy};
 pub(crate) use layout::{KeyReader, Layout};
 pub use layout::{KeyTemplate, KeyWriter, Part};
 pub use part::KeyPart;

@@ -18,7 +18,6 @@ use std::fmt;
 
 use crate::client::Table;
 use crate::error::{Quoted, Result};
-use crate::key::KeyWriter;
 use crate::row::Schema;
 use crate::{BigtableEntity, Client, Key};
 
@@ -74,9 +73,9 @@ impl fmt::Display for Target {
 }
 
 fn key_bytes<E: BigtableEntity>(key: &impl Key<E>) -> Result<Vec<u8>> {
-    KeyWriter::write(&E::__schema().key, |writer| key.write(writer)).finish()
+    E::__schema().key.writer().with(|writer| key.__write(writer)).finish()
 }
 
 fn key_of<E: BigtableEntity>(entity: &E) -> Result<Vec<u8>> {
-    KeyWriter::write(&E::__schema().key, |writer| entity.__write_key(writer)).finish()
+    E::__schema().key.writer().with(|writer| entity.__write_key(writer)).finish()
 }

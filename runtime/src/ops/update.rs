@@ -101,7 +101,7 @@ impl<E: BigtableEntity> Update<E> {
         field: Field<E, T, K>,
         name: impl AsPart<T::Key>,
     ) -> Self {
-        let name = name.part(false).as_ref().to_vec();
+        let name = name.__part(false).as_ref().to_vec();
         self.patch.changes.push((field.slot.index, Change::Entry { name, value: None }));
         self
     }

@@ -5,7 +5,6 @@ mod stream;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::RangeBounds;
 
 use plan::{End, Plan};
 pub use stream::ScanStream;
@@ -13,10 +12,9 @@ pub use stream::ScanStream;
 use super::Home;
 use crate::client::Method;
 use crate::error::{Error, Result};
-use crate::key::KeyWriter;
 use crate::row::Decoder;
 use crate::wire::KeyRange;
-use crate::{BigtableEntity, Client, Cursor, KeyBound, KeyPrefix, Shard, limits};
+use crate::{BigtableEntity, Client, Cursor, KeyBounds, KeyPrefix, Shard, limits};
 
 /// A read of many entities in key order, from [`scan`](BigtableEntity::scan).
 ///
@@ -46,7 +44,7 @@ impl<E: BigtableEntity> Scan<E> {
     /// Keeps the entities whose key starts with these whole parts, so `("a",)` does not match the
     /// tenant `ab`.
     pub fn prefix(mut self, parts: impl KeyPrefix<E>) -> Self {
-        let range = KeyWriter::write(&E::__schema().key, |writer| parts.write(writer)).range();
+        let range = E::__schema().key.writer().with(|writer| parts.__write(writer)).range();
         self.plan.narrow(range);
         self
     }
@@ -64,10 +62,10 @@ impl<E: BigtableEntity> Scan<E> {
     /// order. The lower bound comes first even in a reversed scan.
     ///
     /// A `{part:plain}` does not sort as a number, so the scan must hold it to one value.
-    pub fn range<K: KeyBound<E>>(mut self, range: impl RangeBounds<K>) -> Self {
-        let write = |key: &K| KeyWriter::write(&E::__schema().key, |writer| key.write(writer));
-        self.plan.bound(range.start_bound().map(write), End::Lower);
-        self.plan.bound(range.end_bound().map(write), End::Upper);
+    pub fn range(mut self, range: impl KeyBounds<E>) -> Self {
+        let [lower, upper] = range.__write(&|| E::__schema().key.writer());
+        self.plan.bound(lower, End::Lower);
+        self.plan.bound(upper, End::Upper);
         self
     }
 
