@@ -1,0 +1,33 @@
+//! Behaviour tests, through the public API and against a server.
+
+#[macro_use]
+mod support;
+
+mod bulk;
+mod cbt;
+mod config;
+mod connections;
+mod counters;
+mod derive;
+mod evolution;
+mod keys;
+mod load;
+mod malformed;
+mod maps;
+mod misuse;
+mod model;
+mod multi_get;
+mod python;
+mod retention;
+mod retries;
+mod revisions;
+mod save;
+mod scan;
+mod scan_model;
+mod soak;
+mod spans;
+mod stored_format;
+mod testkit;
+mod tls;
+mod update;
+mod wire;

@@ -1,0 +1,94 @@
+//! Loads by many keys.
+
+use crate::support::*;
+
+on_both_servers!(gives_results_in_the_keys_order, each_key_has_its_own_result);
+
+async fn gives_results_in_the_keys_order(server: &TestServer) -> Outcome {
+    let client = ready::<Reading>(server).await?;
+    Reading::save_all(&client, readings("t", (0..3000).step_by(2))).await?;
+    let mut random = fastrand::Rng::with_seed(1);
+    let keys: Vec<_> = (0..2500).map(|_| ("t", random.i64(0..3000))).collect();
+    let wanted: Vec<_> =
+        keys.iter().map(|&(_, number)| (number % 2 == 0).then(|| reading("t", number))).collect();
+    assert_eq!(Reading::load_many(&client, &keys).await?, wanted);
+    Ok(())
+}
+
+async fn each_key_has_its_own_result(server: &TestServer) -> Outcome {
+    let client = ready::<User>(server).await?;
+    user("good", "a").save(&client).await?;
+    server.put("users", "corrupt", Cell::new("profile", "plan", 0, "no email")).await?;
+    let results = User::load_each(&client, ["corrupt", "", "good", "absent"]).await;
+    let results: Vec<_> =
+        results.into_iter().map(|result| result.map_err(|error| error.kind())).collect();
+    assert_eq!(
+        results,
+        [
+            Err(ErrorKind::Decode),
+            Err(ErrorKind::InvalidInput),
+            Ok(Some(user("good", "a"))),
+            Ok(None)
+        ]
+    );
+
+    fails(User::load_many(&client, ["good", "corrupt"]).await, ErrorKind::Decode, &["`corrupt`"]);
+    fails(User::load_many(&client, &["good", ""]).await, ErrorKind::InvalidInput, &["key 1"]);
+    Ok(())
+}
+
+fn keys_asked(server: &TestServer) -> Outcome<Vec<Vec<Vec<u8>>>> {
+    Ok(requests::<proto::ReadRowsRequest>(server)?
+        .into_iter()
+        .map(|request| request.rows.unwrap_or_default().row_keys)
+        .collect())
+}
+
+#[tokio::test]
+async fn asks_for_each_key_once_and_for_no_keys_never() -> Outcome {
+    let (server, client) = watched::<Blob>().await?;
+    assert_eq!(Blob::load_many(&client, Vec::<Vec<u8>>::new()).await?, []);
+    assert_eq!(server.take_calls()?.len(), 0);
+
+    let longest_keys = (0..500).map(|number| vec![(number % 250) as u8; 4096]);
+    assert_eq!(Blob::load_many(&client, longest_keys).await?.len(), 500);
+    let mut sizes: Vec<_> = keys_asked(&server)?.iter().map(Vec::len).collect();
+    sizes.sort_unstable();
+    assert_eq!(sizes, [50, 100, 100]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_broken_read_asks_only_for_what_is_left() -> Outcome {
+    let (server, client) = watched::<Blob>().await?;
+    let blobs = ["a", "c"].map(|key| Blob { key: key.into(), data: Vec::new() });
+    Blob::save_all(&client, &blobs).await?;
+    server.take_calls()?;
+
+    server.inject(Rpc::ReadRows, Fault::CutStream(2))?;
+    assert_eq!(Blob::load_many(&client, ["a", "c"]).await?, blobs.clone().map(Some));
+    assert_eq!(server.take_calls()?.len(), 1);
+
+    server.inject(Rpc::ReadRows, Fault::CutStream(1))?;
+    assert_eq!(Blob::load_many(&client, ["c", "b", "a"]).await?.iter().flatten().count(), 2);
+    assert_eq!(keys_asked(&server)?, [vec![b"a", b"b", b"c"], vec![b"b", b"c"]]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_failed_request_is_never_reported_as_misses() -> Outcome {
+    let (server, client) = watched::<Reading>().await?;
+    server.inject_with(|_| Some(Fault::Fail(Code::PermissionDenied)))?;
+    let results = Reading::load_each(&client, (0..5000).map(|number| ("t", number))).await;
+    assert_eq!(
+        results
+            .iter()
+            .filter(
+                |result| matches!(result, Err(error) if error.kind() == ErrorKind::PermissionDenied)
+            )
+            .count(),
+        5000
+    );
+    assert_eq!(server.take_calls()?.len(), 10);
+    Ok(())
+}

@@ -1,0 +1,25 @@
+//! The README and the manual, so that `cargo test` compiles every snippet in them.
+
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "../README.md",
+    architecture: "../docs/architecture.md",
+    attributes: "../docs/attributes.md",
+    changing_data: "../docs/changing-data.md",
+    connecting: "../docs/connecting.md",
+    guarantees: "../docs/guarantees.md",
+    latest_only: "../docs/latest-only.md",
+    many_rows: "../docs/many-rows.md",
+    performance: "../docs/performance.md",
+    retention: "../docs/retention.md",
+    stored_format: "../docs/stored-format.md",
+    testing: "../docs/testing.md",
+}
