@@ -120,3 +120,21 @@ async fn reads_agree_with_what_prost_wrote() -> Outcome {
     }
     Ok(())
 }
+
+#[tokio::test]
+async fn timestamps_of_every_encoded_length_come_back() -> Outcome {
+    let (server, client) = watched::<User>().await?;
+    user("ada", "a@example.com").save(&client).await?;
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut times: Vec<_> = (0..53).map(|bits| time(random.u64(1 << bits..2 << bits))).collect();
+    for at in &times {
+        User::update("ada").set(User::PLAN, "dated").at(*at).apply(&client).await?;
+    }
+
+    let versions = User::history(&client, "ada", User::PLAN, 100).await?;
+    let dated = versions.iter().filter(|version| version.value == "dated");
+    times.reverse();
+    assert_eq!(dated.map(|version| version.timestamp).collect::<Vec<_>>(), times);
+    assert_eq!(server.cells("users", "ada").await?.len(), times.len() + 2);
+    Ok(())
+}

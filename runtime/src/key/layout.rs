@@ -163,14 +163,20 @@ pub(crate) struct KeyReader<'a> {
 impl<'a> KeyReader<'a> {
     pub fn new(layout: &'a Layout, key: &'a [u8]) -> Self {
         let KeyTemplate { leading, parts } = layout.template;
-        Self { layout, parts: parts.iter(), rest: key.strip_prefix(leading.as_bytes()) }
+        Self { layout, parts: parts.iter(), rest: after(leading, key) }
     }
 
     pub fn next(&mut self) -> Option<&'a [u8]> {
         let rest = self.rest?;
         let (part, rest) = rest.split_at(self.layout.find_reserved(rest).unwrap_or(rest.len()));
-        let rest = rest.strip_prefix(self.parts.next()?.then.as_bytes())?;
+        let rest = after(self.parts.next()?.then, rest)?;
         self.rest = Some(rest);
         (self.parts.len() > 0 || rest.is_empty()).then_some(part)
     }
+}
+
+/// An empty literal has a dangling address, and on some processors glibc's `memcmp` takes as long
+/// over that as decoding a small row does.
+fn after<'a>(literal: &str, bytes: &'a [u8]) -> Option<&'a [u8]> {
+    if literal.is_empty() { Some(bytes) } else { bytes.strip_prefix(literal.as_bytes()) }
 }

@@ -1,49 +1,62 @@
 //! Loads by many keys.
 
+use std::ops::Range;
+
 use futures::stream::{FuturesUnordered, StreamExt};
+use parking_lot::Mutex;
 
 use super::{Home, key_bytes};
 use crate::client::{Method, Rows};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::limits::KEYS_PER_READ;
 use crate::row::{DecodeRow, Decoder};
-use crate::wire::{ReadState, Selection};
+use crate::wire::{KeyList, ReadState, Selection};
 use crate::{BigtableEntity, Key};
 
 const CONCURRENT_READS: usize = 10;
 
 /// A key, and where it stands in the input.
-type Wanted = (Vec<u8>, usize);
+type Wanted<'a> = (&'a [u8], usize);
 type Loaded<E> = Result<Option<E>>;
 
 /// The input's keys, encoded.
-#[derive(Default)]
 pub struct Keys {
-    wanted: Vec<Wanted>,
-    refused: Vec<(usize, Error)>,
+    bytes: Vec<u8>,
+    places: Vec<Result<Range<usize>>>,
 }
 
 impl Keys {
     pub fn encode<E: BigtableEntity>(keys: impl IntoIterator<Item = impl Key<E>>) -> Self {
-        let mut encoded = Self::default();
-        for (index, key) in keys.into_iter().enumerate() {
-            match key_bytes(&key) {
-                Ok(key) => encoded.wanted.push((key, index)),
-                Err(error) => encoded.refused.push((index, error)),
-            }
-        }
-        encoded
+        let mut bytes = Vec::new();
+        let places = keys.into_iter().map(|key| {
+            let start = bytes.len();
+            bytes.extend_from_slice(&key_bytes(&key)?);
+            Ok(start..bytes.len())
+        });
+        Self { places: places.collect(), bytes }
     }
 
-    /// Splits the keys into requests, in row order, with the repeats of a key together.
-    fn batches(&mut self) -> impl Iterator<Item = &[Wanted]> {
-        self.wanted.sort_unstable();
-        let mut rest = self.wanted.as_slice();
-        std::iter::from_fn(move || {
-            let length = rest.chunk_by(|a, b| a.0 == b.0).take(KEYS_PER_READ).map(<[_]>::len).sum();
-            rest.split_off(..length).filter(|batch| !batch.is_empty())
-        })
+    /// The valid keys, in row order.
+    fn sorted(&self) -> Vec<Wanted<'_>> {
+        let mut wanted = Vec::with_capacity(self.places.len());
+        for (index, place) in self.places.iter().enumerate() {
+            wanted.extend(place.iter().map(|place| (&self.bytes[place.clone()], index)));
+        }
+        wanted.sort_unstable();
+        wanted
     }
+}
+
+fn same_row(a: &Wanted<'_>, b: &Wanted<'_>) -> bool {
+    a.0 == b.0
+}
+
+/// Splits sorted keys into requests, with the repeats of a key together.
+fn batches<'a>(mut rest: &'a [Wanted<'a>]) -> impl Iterator<Item = &'a [Wanted<'a>]> {
+    std::iter::from_fn(move || {
+        let length = rest.chunk_by(same_row).take(KEYS_PER_READ).map(<[_]>::len).sum();
+        rest.split_off(..length).filter(|batch| !batch.is_empty())
+    })
 }
 
 pub async fn load_many<E>(
@@ -51,87 +64,68 @@ pub async fn load_many<E>(
     keys: Keys,
     decode: DecodeRow<E>,
 ) -> Result<Vec<Option<E>>> {
-    if let Some((index, error)) = keys.refused.first() {
-        return Err(Error::invalid(format!("key {index}: {error}")));
+    for (index, place) in keys.places.iter().enumerate() {
+        place.as_ref().map_err(|error| Error::invalid(format!("key {index}: {error}")))?;
     }
     load_each(home, keys, decode).await.into_iter().collect()
 }
 
-pub async fn load_each<E>(
-    home: Result<Home>,
-    mut keys: Keys,
-    decode: DecodeRow<E>,
-) -> Vec<Loaded<E>> {
-    let mut results: Vec<_> =
-        (0..keys.wanted.len() + keys.refused.len()).map(|_| Ok(None)).collect();
-    for (index, error) in keys.refused.drain(..) {
-        results[index] = Err(error);
-    }
+pub async fn load_each<E>(home: Result<Home>, keys: Keys, decode: DecodeRow<E>) -> Vec<Loaded<E>> {
+    let misses = keys.places.iter().map(|place| place.clone().map(|_| None));
+    // The reads take turns on one task, so the lock is never contended.
+    let results = Mutex::new(misses.collect::<Vec<_>>());
+    let fail = |keys: &[Wanted<'_>], error: &Error| {
+        keys.iter().for_each(|(_, index)| results.lock()[*index] = Err(error.clone()));
+    };
 
+    // A request that fails after its retries would fail for the remaining keys too.
     let mut stop = home.as_ref().err().cloned();
-    let mut batches = keys.batches();
+    let wanted = keys.sorted();
+    let mut batches = batches(&wanted);
     let mut reads = FuturesUnordered::new();
     loop {
         if let (Ok(home), None) = (&home, &stop) {
             let room = CONCURRENT_READS - reads.len();
-            for batch in batches.by_ref().take(room) {
-                reads.push(read_batch(home, batch, decode));
+            for mut unread in batches.by_ref().take(room) {
+                let results = &results;
+                reads.push(async move {
+                    let outcome = read(home, &mut unread, decode, results).await;
+                    outcome.inspect_err(|error| fail(unread, error))
+                });
             }
         }
-        let Some(loaded) = reads.next().await else { break };
-        for (index, result) in loaded {
-            // A request that failed after its retries would fail for the remaining keys too.
-            if let Some(error) =
-                result.as_ref().err().filter(|error| error.kind() != ErrorKind::Decode)
-            {
-                stop.get_or_insert_with(|| error.clone());
-            }
-            results[index] = result;
-        }
+        let Some(outcome) = reads.next().await else { break };
+        stop = stop.or(outcome.err());
     }
     if let Some(error) = stop {
-        batches.flatten().for_each(|(_, index)| results[*index] = Err(error.clone()));
+        batches.for_each(|unread| fail(unread, &error));
     }
-    results
+    std::mem::take(&mut results.lock())
 }
 
-/// The results of one request by input index, leaving out the misses.
-async fn read_batch<E>(
+/// Makes one request. If it fails, `unread` holds the keys that it did not reach.
+async fn read<E>(
     home: &Home,
-    mut batch: &[Wanted],
+    unread: &mut &[Wanted<'_>],
     decode: DecodeRow<E>,
-) -> Vec<(usize, Loaded<E>)> {
-    let mut loaded = Vec::with_capacity(batch.len());
-    let read = async {
-        let mut rows = start(home, batch)?;
-        let mut decoder = Decoder::new(home.schema);
-        while rows.advance().await? {
-            let row = rows.row();
-            while let Some(((key, index), rest)) =
-                batch.split_first().filter(|((key, _), _)| key.as_slice() <= row.key())
-            {
-                // A repeated key is decoded again, so that entities need not be `Clone`.
-                if key == row.key() {
-                    loaded.push((*index, decoder.decode(home.table.id(), row, decode)));
-                }
-                batch = rest;
-            }
-        }
-        Ok::<_, Error>(())
-    };
-    if let Err(error) = read.await {
-        loaded.extend(batch.iter().map(|(_, index)| (*index, Err(error.clone()))));
-    }
-    loaded
-}
-
-fn start(home: &Home, batch: &[Wanted]) -> Result<Rows> {
-    let keys: Vec<_> =
-        batch.chunk_by(|a, b| a.0 == b.0).rev().map(|repeats| repeats[0].0.clone()).collect();
+    results: &Mutex<Vec<Loaded<E>>>,
+) -> Result<()> {
+    let keys = KeyList::new(unread.chunk_by(same_row).map(|repeats| repeats[0].0));
     let filter = home.schema.load_filter(|| home.table.now())?;
-    Ok(Rows::start(
-        home.table.clone(),
-        Method::ReadRows,
-        ReadState::new(Selection::Keys(keys), filter, None),
-    ))
+    let state = ReadState::new(Selection::Keys(keys), filter, None);
+    let mut rows = Rows::start(home.table.clone(), Method::ReadRows, state);
+    let mut decoder = Decoder::new(home.schema);
+    while rows.advance().await? {
+        let row = rows.row();
+        while let [(key, index), rest @ ..] = *unread
+            && *key <= row.key()
+        {
+            // A repeated key is decoded again, so that entities need not be `Clone`.
+            if *key == row.key() {
+                results.lock()[*index] = decoder.decode(home.table.id(), row, decode);
+            }
+            *unread = rest;
+        }
+    }
+    Ok(())
 }

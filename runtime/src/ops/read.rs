@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::field::Slot;
 use crate::row::filter::{self, Values};
 use crate::row::{DecodeRow, Decoder, decode_error};
-use crate::wire::{ReadState, Row, Selection};
+use crate::wire::{KeyList, ReadState, Row, Selection};
 use crate::{CodecError, time};
 
 /// One stored version of a field, from [`history`](crate::BigtableEntity::history).
@@ -30,7 +30,11 @@ impl Target {
         filter: Bytes,
         mut look: impl FnMut(&str, &Row) -> Result<T>,
     ) -> Result<Option<T>> {
-        let state = ReadState::new(Selection::Keys(vec![self.key]), filter, None);
+        let state = ReadState::new(
+            Selection::Keys(KeyList::new([&self.key[..]].into_iter())),
+            filter,
+            None,
+        );
         let mut rows = Rows::start(self.home.table, Method::ReadRows, state);
         let mut seen = None;
         while rows.advance().await? {

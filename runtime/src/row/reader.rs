@@ -58,22 +58,21 @@ impl Decoder {
         // Cells come sorted within a family, so the next one is nearly always the next column.
         let mut next = 0;
         for (position, cell) in row.cells().enumerate() {
-            let is_at = |place: &usize| {
-                by_name.get(*place).is_some_and(|&index| owns(&columns[index], &cell))
-            };
-            let search = || {
-                let name = (cell.family, cell.qualifier);
-                by_name
-                    .partition_point(|&index| columns[index].sort_key() <= name)
-                    .checked_sub(1)
-                    .filter(is_at)
-            };
-            if let Some(place) = Some(next).filter(is_at).or_else(search) {
+            let expected = by_name.get(next).is_some_and(|&index| owns(&columns[index], &cell));
+            if let Some(place) = if expected { Some(next) } else { self.search(&cell) } {
                 let index = by_name[place];
                 self.found[index].get_or_insert(position as u32);
                 next = place + usize::from(columns[index].qualifier.is_some());
             }
         }
+    }
+
+    /// The place in `by_name` of the cell's column.
+    fn search(&self, cell: &Cell<'_>) -> Option<usize> {
+        let (Schema { columns, by_name, .. }, name) = (self.schema, (cell.family, cell.qualifier));
+        let place =
+            by_name.partition_point(|&index| columns[index].sort_key() <= name).checked_sub(1)?;
+        owns(&columns[by_name[place]], cell).then_some(place)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::field::Slot;
 use crate::limits;
 use crate::time::Timestamp;
 use crate::wire::data::TimestampRange;
-use crate::wire::{Deletion, Mutations, WriteKind};
+use crate::wire::{Deletion, Mutations, Stamp, WriteKind};
 use crate::{CodecError, Revision};
 
 #[derive(Clone, Copy)]
@@ -24,6 +24,7 @@ pub struct RowWriter<'a> {
     schema: &'a Schema,
     mutations: Mutations<'a>,
     when: When,
+    stamp: Stamp,
     cells: usize,
     error: Option<Error>,
 }
@@ -35,7 +36,9 @@ impl<'a> RowWriter<'a> {
         kind: WriteKind,
         when: When,
     ) -> Self {
-        Self { schema, mutations: Mutations::new(out, kind), when, cells: 0, error: None }
+        let (When::Now(time) | When::At(time)) = when;
+        let (mutations, stamp) = (Mutations::new(out, kind), Stamp::new(time.micros()));
+        Self { schema, mutations, when, stamp, cells: 0, error: None }
     }
 
     #[inline]
@@ -77,7 +80,7 @@ impl<'a> RowWriter<'a> {
     /// hide behind the one that it replaces.
     pub(crate) fn revision(&mut self, revision: &Revision, now: Timestamp) {
         if let (Some(index), Some(token)) = (self.schema.revision, revision.token()) {
-            self.when = When::Now(now);
+            (self.when, self.stamp) = (When::Now(now), Stamp::new(now.micros()));
             self.cell(&self.schema.columns[index], self.cells, &[], token);
         }
     }
@@ -145,20 +148,27 @@ impl<'a> RowWriter<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, column: &PlannedColumn, entry: &[u8], value: &[u8]) {
         self.cells += 1;
-        if self.error.is_some() {
+        // The limit on a name is the smallest, so a write within it is within them all.
+        let is_small = self.mutations.size() + entry.len() + value.len() <= limits::QUALIFIER.max;
+        if !is_small && !self.admits(column, entry, value) {
             return;
         }
+        let is_zero = column.strategy == Strategy::TimestampZero;
+        let stamp = if is_zero { &Stamp::ZERO } else { &self.stamp };
+        self.mutations.set(&column.name, entry, stamp, value);
+    }
+
+    #[inline(never)]
+    fn admits(&mut self, column: &PlannedColumn, entry: &[u8], value: &[u8]) -> bool {
         if let Err(error) =
             check_sizes(column, entry, value).and_then(|()| self.check_totals(value.len()))
         {
-            return self.fail(error);
+            self.fail(error);
         }
-        let (When::Now(time) | When::At(time)) = self.when;
-        let micros = if column.strategy == Strategy::TimestampZero { 0 } else { time.micros() };
-        self.mutations.set(&column.name, entry, micros, value);
+        self.error.is_none()
     }
 
     fn delete_older(&mut self, column: &PlannedColumn, qualifier: &[u8], at: Timestamp) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::Malformed;
-use super::protobuf::{Fields, INVALID, Value};
+use super::protobuf::{DELIMITED, Fields, INVALID, VARINT};
 use crate::limits;
 
 /// A row may take 256 MiB, and the responses that hold its two ends carry other rows too.
@@ -96,16 +96,18 @@ impl Chunk {
         let mut fields = Fields::new(buffer, at);
         while let Some(field) = fields.next()? {
             match field {
-                (1, Value::Bytes(key)) => chunk.key = key,
-                (2, Value::Bytes(wrapper)) => chunk.family = Some(unwrap(buffer, wrapper)?),
-                (3, Value::Bytes(wrapper)) => chunk.qualifier = Some(unwrap(buffer, wrapper)?),
-                (4, Value::Number(micros)) => chunk.micros = micros as i64,
-                (6, Value::Bytes(value)) => chunk.value = value,
-                (7, Value::Number(size @ ..=0x7fff_ffff)) => chunk.continues = size > 0,
-                (8, Value::Number(flag)) => (chunk.reset, chunk.commit) = (flag != 0, false),
-                (9, Value::Number(flag)) => (chunk.reset, chunk.commit) = (false, flag != 0),
+                (1, DELIMITED) => chunk.key = fields.bytes()?,
+                (2, DELIMITED) => chunk.family = Some(unwrap(buffer, fields.bytes()?)?),
+                (3, DELIMITED) => chunk.qualifier = Some(unwrap(buffer, fields.bytes()?)?),
+                (4, VARINT) => chunk.micros = fields.varint()? as i64,
+                (6, DELIMITED) => chunk.value = fields.bytes()?,
+                (7, VARINT) => {
+                    chunk.continues = i32::try_from(fields.varint()?).map_err(|_| INVALID)? > 0;
+                }
+                (8, VARINT) => (chunk.reset, chunk.commit) = (fields.varint()? != 0, false),
+                (9, VARINT) => (chunk.reset, chunk.commit) = (false, fields.varint()? != 0),
                 (0..=4 | 6..=9, _) => return Err(INVALID),
-                _ => {}
+                (_, wire_type) => fields.skip(wire_type)?,
             }
         }
         Ok(chunk)
@@ -124,9 +126,9 @@ fn unwrap(buffer: &[u8], wrapper: Range<usize>) -> Result<Range<usize>, Malforme
     let mut fields = Fields::new(buffer, wrapper);
     while let Some(field) = fields.next()? {
         match field {
-            (1, Value::Bytes(bytes)) => content = bytes,
+            (1, DELIMITED) => content = fields.bytes()?,
             (0 | 1, _) => return Err(INVALID),
-            _ => {}
+            (_, wire_type) => fields.skip(wire_type)?,
         }
     }
     Ok(content)
@@ -169,16 +171,20 @@ impl Merger {
         loop {
             let mut fields = Fields::new(&self.response, self.at..self.response.len());
             let Some(field) = fields.next()? else { break };
-            self.at = fields.position();
-            match field {
-                (1, Value::Bytes(chunk)) => {
-                    if self.merge(Chunk::parse(&self.response, chunk)?)? {
-                        return Ok(Event::Row);
-                    }
+            let chunk = match field {
+                (1, DELIMITED) => Some(fields.bytes()?),
+                (2, DELIMITED) => {
+                    self.last_scanned = fields.bytes()?;
+                    None
                 }
-                (2, Value::Bytes(key)) => self.last_scanned = key,
                 (0..=2, _) => return Err(INVALID),
-                _ => {}
+                (_, wire_type) => fields.skip(wire_type).map(|()| None)?,
+            };
+            self.at = fields.position();
+            if let Some(chunk) = chunk
+                && self.merge(Chunk::parse(&self.response, chunk)?)?
+            {
+                return Ok(Event::Row);
             }
         }
         // Resuming past a row that is still open would lose it.
@@ -206,23 +212,19 @@ impl Merger {
             return Err(Malformed("a row starts before the last one is committed"));
         }
 
-        if self.split.is_none() {
-            self.open_cell(&chunk)?;
-        } else if !self.continues_cell(&chunk) {
-            return Err(Malformed("a cell starts inside a split value"));
-        }
-
-        if chunk.continues || self.split.is_some() {
-            self.held += chunk.value.len();
-            self.split.get_or_insert_default().extend_from_slice(&self.response[chunk.value]);
-            if let Some(value) = self.split.take_if(|_| !chunk.continues) {
-                let span = Span::new(self.row.sources.len(), 0..value.len());
-                self.row.sources.push(value.into());
-                self.close_cell(span);
-            }
+        let cell = match self.split {
+            None => self.open_cell(&chunk)?,
+            Some(_) if self.continues_cell(&chunk) => self.cell,
+            Some(_) => return Err(Malformed("a cell starts inside a split value")),
+        };
+        let value = if chunk.continues || self.split.is_some() {
+            self.gather(chunk.value, chunk.continues)
         } else {
-            let span = self.span(chunk.value);
-            self.close_cell(span);
+            Some(self.span(chunk.value))
+        };
+        if let Some(value) = value {
+            self.held += size_of::<CellSpans>();
+            self.row.cells.push(CellSpans { value, ..cell });
         }
 
         if self.held > MOST_HELD {
@@ -252,18 +254,15 @@ impl Merger {
     }
 
     #[inline(always)]
-    fn open_cell(&mut self, chunk: &Chunk) -> Result<(), Malformed> {
-        if let Some(family) = &chunk.family {
-            if chunk.qualifier.is_none() {
-                return Err(Malformed("a family starts without a qualifier"));
-            }
-            self.cell.family = self.span(family.clone());
+    fn open_cell(&mut self, chunk: &Chunk) -> Result<CellSpans, Malformed> {
+        if chunk.family.is_some() && chunk.qualifier.is_none() {
+            return Err(Malformed("a family starts without a qualifier"));
         }
-        if let Some(qualifier) = &chunk.qualifier {
-            self.cell.qualifier = self.span(qualifier.clone());
-        }
-        self.cell.micros = chunk.micros;
-        Ok(())
+        let CellSpans { family, qualifier, value, .. } = self.cell;
+        let family = chunk.family.clone().map_or(family, |name| self.span(name));
+        let qualifier = chunk.qualifier.clone().map_or(qualifier, |name| self.span(name));
+        self.cell = CellSpans { family, qualifier, value, micros: chunk.micros };
+        Ok(self.cell)
     }
 
     fn continues_cell(&self, chunk: &Chunk) -> bool {
@@ -275,10 +274,15 @@ impl Merger {
             && (chunk.micros == 0 || chunk.micros == self.cell.micros)
     }
 
-    #[inline(always)]
-    fn close_cell(&mut self, value: Span) {
-        self.held += size_of::<CellSpans>();
-        self.row.cells.push(CellSpans { value, ..self.cell });
+    /// Adds a piece to a split value, and gives the value once it is whole.
+    #[cold]
+    fn gather(&mut self, piece: Range<usize>, continues: bool) -> Option<Span> {
+        self.held += piece.len();
+        self.split.get_or_insert_default().extend_from_slice(&self.response[piece]);
+        let value = self.split.take_if(|_| !continues)?;
+        let span = Span::new(self.row.sources.len(), 0..value.len());
+        self.row.sources.push(value.into());
+        Some(span)
     }
 
     #[inline(always)]

@@ -7,6 +7,7 @@ mod chunks;
 #[cfg(test)]
 mod conformance;
 mod frames;
+mod keys;
 mod mutation;
 mod protobuf;
 mod range;
@@ -19,7 +20,8 @@ pub(crate) use bigtable_proto::google::rpc;
 
 pub(crate) use chunks::{Cell, Row};
 pub(crate) use frames::Deframer;
-pub(crate) use mutation::{ColumnName, Deletion, Mutations};
+pub(crate) use keys::KeyList;
+pub(crate) use mutation::{ColumnName, Deletion, Mutations, Stamp};
 pub(crate) use range::KeyRange;
 pub(crate) use read::{ReadState, Selection};
 pub(crate) use request::{Request, WriteKind};

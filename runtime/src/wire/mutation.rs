@@ -21,6 +21,24 @@ impl ColumnName {
     }
 }
 
+/// The encoded timestamp field of a `SetCell`, which the cells of a write share.
+#[derive(Clone, Copy)]
+pub struct Stamp {
+    bytes: [u8; 16],
+    length: usize,
+}
+
+impl Stamp {
+    pub const ZERO: Self = Self { bytes: [0; 16], length: 0 };
+
+    pub fn new(micros: i64) -> Self {
+        let mut bytes = [0; 16];
+        let mut unused = &mut bytes[..];
+        put_number(&mut unused, 3, micros as u64);
+        Self { length: 16 - unused.len(), bytes }
+    }
+}
+
 /// An encoded mutation that deletes.
 pub struct Deletion(Vec<u8>);
 
@@ -72,22 +90,24 @@ impl<'a> Mutations<'a> {
     }
 
     /// Sets a cell. `qualifier` is for a map's entry, whose `name` holds the family alone.
-    #[inline]
-    pub fn set(&mut self, name: &ColumnName, qualifier: &[u8], micros: i64, value: &[u8]) {
+    #[inline(always)]
+    pub fn set(&mut self, name: &ColumnName, qualifier: &[u8], stamp: &Stamp, value: &[u8]) {
         // As prost does, leave out the fields that are empty or zero.
         let size_of = |bytes: &[u8]| if bytes.is_empty() { 0 } else { field_size(bytes.len()) };
-        let time_size = if micros == 0 { 0 } else { 2 + micros.ilog2() as usize / 7 };
-        let size = name.len() + size_of(qualifier) + time_size + size_of(value);
+        let size = name.len() + size_of(qualifier) + stamp.length + size_of(value);
 
         self.count += 1;
-        self.out.reserve(field_size(field_size(size)));
+        self.out.reserve(field_size(field_size(size)) + stamp.bytes.len());
         put_header(self.out, self.field, field_size(size));
         put_header(self.out, 1, size);
         self.out.extend_from_slice(&name.0);
         if !qualifier.is_empty() {
             put_bytes(self.out, 2, qualifier);
         }
-        put_number(self.out, 3, micros as u64);
+        // A copy of fixed size is one instruction, and one of any other size is a call.
+        let end = self.out.len() + stamp.length;
+        self.out.extend_from_slice(&stamp.bytes);
+        self.out.truncate(end);
         if !value.is_empty() {
             put_bytes(self.out, 4, value);
         }

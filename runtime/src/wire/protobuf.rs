@@ -2,40 +2,46 @@
 
 use std::ops::Range;
 
+use bytes::BufMut;
+
 use super::Malformed;
 
 pub const INVALID: Malformed = Malformed("a message is not valid protobuf");
 
-const VARINT: u8 = 0;
+pub const VARINT: u8 = 0;
 const FIXED_64: u8 = 1;
-const DELIMITED: u8 = 2;
+pub const DELIMITED: u8 = 2;
 const FIXED_32: u8 = 5;
 
-#[inline]
-fn put_varint(out: &mut Vec<u8>, mut value: u64) {
+fn put_varint(out: &mut impl BufMut, mut value: u64) {
     while value >= 0x80 {
-        out.push(value as u8 | 0x80);
+        out.put_u8(value as u8 | 0x80);
         value >>= 7;
     }
-    out.push(value as u8);
+    out.put_u8(value as u8);
 }
 
 /// Writes a number. Like every writer here, it takes field numbers below 16 only.
-pub fn put_number(out: &mut Vec<u8>, field: u8, value: u64) {
+pub fn put_number(out: &mut impl BufMut, field: u8, value: u64) {
     if value != 0 {
-        out.push(field << 3 | VARINT);
+        out.put_u8(field << 3 | VARINT);
         put_varint(out, value);
     }
 }
 
 /// Opens a field whose next `length` bytes the caller writes.
-#[inline]
+#[inline(always)]
 pub fn put_header(out: &mut Vec<u8>, field: u8, length: usize) {
-    out.push(field << 3 | DELIMITED);
-    put_varint(out, length as u64);
+    let tag = field << 3 | DELIMITED;
+    if length < 0x80 {
+        out.extend_from_slice(&[tag, length as u8]);
+    } else {
+        out.push(tag);
+        put_varint(out, length as u64);
+    }
 }
 
-#[inline]
+#[inline(always)]
 pub fn put_bytes(out: &mut Vec<u8>, field: u8, bytes: &[u8]) {
     put_header(out, field, bytes.len());
     out.extend_from_slice(bytes);
@@ -44,14 +50,7 @@ pub fn put_bytes(out: &mut Vec<u8>, field: u8, bytes: &[u8]) {
 /// The size of a field that holds `length` bytes.
 #[inline]
 pub fn field_size(length: usize) -> usize {
-    1 + prost::length_delimiter_len(length) + length
-}
-
-pub enum Value {
-    Number(u64),
-    /// Where the bytes lie in the buffer.
-    Bytes(Range<usize>),
-    Fixed,
+    length + if length < 0x80 { 2 } else { 1 + prost::length_delimiter_len(length) }
 }
 
 /// Reads the fields of one message inside a buffer.
@@ -70,23 +69,32 @@ impl<'a> Fields<'a> {
         self.at
     }
 
+    /// The next field's number and wire type. The caller then reads its value, or skips it.
     #[inline(always)]
-    pub fn next(&mut self) -> Result<Option<(u64, Value)>, Malformed> {
+    pub fn next(&mut self) -> Result<Option<(u64, u8)>, Malformed> {
         if self.at >= self.buffer.len() {
             return Ok(None);
         }
         let tag = self.varint()?;
-        let value = match tag as u8 & 7 {
-            DELIMITED => {
-                let length = self.varint()?;
-                Value::Bytes(self.take(length)?)
-            }
-            VARINT => Value::Number(self.varint()?),
-            FIXED_64 => self.take(8).map(|_| Value::Fixed)?,
-            FIXED_32 => self.take(4).map(|_| Value::Fixed)?,
-            _ => return Err(INVALID),
-        };
-        Ok(Some((tag >> 3, value)))
+        Ok(Some((tag >> 3, tag as u8 & 7)))
+    }
+
+    /// Where a delimited value lies in the buffer.
+    #[inline(always)]
+    pub fn bytes(&mut self) -> Result<Range<usize>, Malformed> {
+        let length = self.varint()?;
+        self.take(length)
+    }
+
+    #[inline(always)]
+    pub fn skip(&mut self, wire_type: u8) -> Result<(), Malformed> {
+        match wire_type {
+            DELIMITED => self.bytes().map(drop),
+            VARINT => self.varint().map(drop),
+            FIXED_64 => self.take(8).map(drop),
+            FIXED_32 => self.take(4).map(drop),
+            _ => Err(INVALID),
+        }
     }
 
     #[inline(always)]
@@ -100,7 +108,28 @@ impl<'a> Fields<'a> {
     }
 
     #[inline(always)]
-    fn varint(&mut self) -> Result<u64, Malformed> {
+    pub fn varint(&mut self) -> Result<u64, Malformed> {
+        match self.buffer.get(self.at) {
+            Some(&byte @ ..0x80) => {
+                self.at += 1;
+                Ok(byte.into())
+            }
+            _ => self.long_varint(),
+        }
+    }
+
+    #[inline(always)]
+    fn long_varint(&mut self) -> Result<u64, Malformed> {
+        // Every cell has a timestamp, which takes eight bytes from 1987 to 4253.
+        if let Some(&bytes) = self.buffer.get(self.at..).and_then(<[u8]>::first_chunk)
+            && let word = u64::from_le_bytes(bytes)
+            && word & 0x8080_8080_8080_8080 == 0x0080_8080_8080_8080
+        {
+            self.at += 8;
+            let pairs = (word & 0x007f_007f_007f_007f) | (word & 0x7f00_7f00_7f00_7f00) >> 1;
+            let fours = (pairs & 0x0000_3fff_0000_3fff) | (pairs & 0x3fff_0000_3fff_0000) >> 2;
+            return Ok((fours & 0x0fff_ffff) | (fours >> 32) << 28);
+        }
         let mut value = 0;
         let mut shift = 0;
         while shift < 64 {

@@ -5,22 +5,18 @@ use prost::Message;
 
 use super::chunks::{Event, Merger, Row};
 use super::protobuf::{field_size, put_bytes, put_header, put_number};
-use super::{KeyRange, Malformed, Request};
+use super::{KeyList, KeyRange, Malformed, Request};
 
 /// The rows that a read has yet to pass.
 pub enum Selection {
-    /// Distinct keys in descending order, so that the next one is the last.
-    Keys(Vec<Vec<u8>>),
-    Range {
-        range: KeyRange,
-        reversed: bool,
-    },
+    Keys(KeyList),
+    Range { range: KeyRange, reversed: bool },
 }
 
 impl Selection {
     fn is_empty(&self) -> bool {
         match self {
-            Self::Keys(keys) => keys.is_empty(),
+            Self::Keys(keys) => keys.row_set().is_empty(),
             Self::Range { range, .. } => range.is_empty(),
         }
     }
@@ -28,10 +24,7 @@ impl Selection {
     /// Drops everything up to and including `key`, and returns whether `key` was still wanted.
     fn pass(&mut self, key: &[u8]) -> bool {
         match self {
-            Self::Keys(keys) => {
-                while keys.pop_if(|next| next.as_slice() < key).is_some() {}
-                keys.pop_if(|next| next == key).is_some()
-            }
+            Self::Keys(keys) => keys.pass(key),
             Self::Range { range, reversed } => {
                 let wanted = range.contains(key);
                 range.skip_past(key, *reversed);
@@ -89,10 +82,7 @@ impl ReadState {
         let mut request = Request::new(head, self.filter.len() + 128);
         let out = request.buffer();
         match &self.selection {
-            Selection::Keys(keys) => {
-                put_header(out, 2, keys.iter().map(|key| field_size(key.len())).sum());
-                keys.iter().rev().for_each(|key| put_bytes(out, 1, key));
-            }
+            Selection::Keys(keys) => put_bytes(out, 2, keys.row_set()),
             Selection::Range { range, reversed } => {
                 let range = range.to_proto().encode_to_vec();
                 put_header(out, 2, field_size(range.len()));
@@ -154,7 +144,7 @@ impl ReadState {
         self.merger.finish()?;
         // A request that stopped short of its limit ran out of rows.
         if self.allowed != Some(0) {
-            self.selection = Selection::Keys(Vec::new());
+            self.selection = Selection::Keys(KeyList::default());
         }
         Ok(())
     }

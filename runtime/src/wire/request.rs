@@ -60,11 +60,14 @@ impl Request {
         put_bytes(&mut self.0, 6, filter);
     }
 
-    /// Adds an entry to a `MutateRows`.
-    pub fn entry(&mut self, key: &[u8], mutations: &[u8]) {
-        put_header(&mut self.0, 2, field_size(key.len()) + mutations.len());
+    /// Adds an entry to a `MutateRows`, and gives where it ends. It ends with these three in turn.
+    pub fn entry(&mut self, key: &[u8], mutations: &[u8], more_mutations: &[u8]) -> usize {
+        let size = field_size(key.len()) + mutations.len() + more_mutations.len();
+        put_header(&mut self.0, 2, size);
         put_bytes(&mut self.0, 1, key);
         self.0.extend_from_slice(mutations);
+        self.0.extend_from_slice(more_mutations);
+        self.0.len()
     }
 
     /// The buffer, for [`Mutations`](super::Mutations) to add to.

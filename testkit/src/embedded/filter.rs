@@ -63,8 +63,10 @@ impl Patterns {
     }
 }
 
+type CellTest = Box<dyn Fn(&Place, &Bytes) -> bool>;
+
 pub enum Compiled {
-    Each(Box<dyn Fn(&Place, &Bytes) -> bool>),
+    Each(CellTest),
     Chain(Vec<Self>),
     Interleave(Vec<Self>),
     Condition(Box<[Self; 3]>),

@@ -1,48 +1,95 @@
-//! One `MutateRows` request, retried for the entries that need it.
+//! The rows of one `MutateRows` request.
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use crate::client::{Method, Operation, Table, is_retryable};
-use crate::error::{Error, ErrorKind};
+use bytes::Bytes;
+
 use crate::limits::{self, MIB};
-use crate::transport::{Cause, Failure};
-use crate::wire::data::MutateRowsResponse;
-use crate::wire::{self, Malformed, Request};
+use crate::wire::Request;
 
 /// Google's advice.
 const MOST_ENTRIES: usize = 100;
 /// With the number of batches in flight, this bounds a job's memory. A larger row goes alone.
 const MOST_BYTES: usize = 4 * MIB;
 
-pub struct Entry {
-    pub key: Arc<[u8]>,
-    mutations: Vec<u8>,
-    count: usize,
+/// One item of the input, encoded. A job uses the same one for all its items.
+#[derive(Default)]
+pub struct Item {
+    pub key: Vec<u8>,
+    pub mutations: Vec<u8>,
+    pub count: usize,
 }
 
-impl Entry {
-    pub fn new(key: Vec<u8>, mutations: Vec<u8>, count: usize) -> Self {
-        Self { key: key.into(), mutations, count }
-    }
-
+impl Item {
     fn size(&self) -> usize {
         self.key.len() + self.mutations.len() + 16
     }
 }
 
-#[derive(Default)]
-pub struct Batch {
+/// Where one row's first item lies in the request.
+struct Entry {
+    key: Range<usize>,
+    mutations: Range<usize>,
+    /// The mutations of later items for the same row. Entries apply in any order, even for one
+    /// row, but the mutations within an entry apply in theirs.
+    later: Vec<u8>,
+}
+
+/// A batch that is being filled.
+pub struct Draft {
+    request: Request,
     entries: Vec<Entry>,
     bytes: usize,
     mutations: usize,
 }
 
-/// The entries of a batch that are not known to be written, by position.
-#[derive(Default)]
-pub struct Outcome {
-    pub failed: Vec<(usize, Error)>,
-    /// An error that later batches would meet too.
-    pub fatal: Option<Error>,
+impl Draft {
+    pub fn new(head: &[u8]) -> Self {
+        Self { request: Request::new(head, 0), entries: Vec::new(), bytes: 0, mutations: 0 }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.entries.len() >= MOST_ENTRIES || self.bytes >= MOST_BYTES
+    }
+
+    pub fn has_room_for(&self, item: &Item) -> bool {
+        self.entries.is_empty()
+            || (self.bytes + item.size() <= MOST_BYTES
+                && self.mutations + item.count <= limits::MUTATIONS.max)
+    }
+
+    /// Adds an item, and gives the position of its row's entry. It looks for an earlier entry only
+    /// if the row `may_repeat`.
+    pub fn add(&mut self, item: &Item, may_repeat: bool) -> usize {
+        self.bytes += item.size();
+        self.mutations += item.count;
+        let request = self.request.buffer();
+        if may_repeat
+            && let Some(position) =
+                self.entries.iter().position(|entry| request[entry.key.clone()] == item.key)
+        {
+            self.entries[position].later.extend_from_slice(&item.mutations);
+            return position;
+        }
+        if self.entries.is_empty() {
+            request.reserve((item.size() * MOST_ENTRIES).min(MOST_BYTES));
+            self.entries.reserve(MOST_ENTRIES);
+        }
+        let end = self.request.entry(&item.key, &item.mutations, &[]);
+        let middle = end - item.mutations.len();
+        let (key, mutations) = (middle - item.key.len()..middle, middle..end);
+        self.entries.push(Entry { key, mutations, later: Vec::new() });
+        self.entries.len() - 1
+    }
+
+    pub fn finish(self) -> Batch {
+        Batch { request: self.request.finish(), entries: self.entries }
+    }
+}
+
+pub struct Batch {
+    request: Bytes,
+    entries: Vec<Entry>,
 }
 
 impl Batch {
@@ -50,148 +97,16 @@ impl Batch {
         self.entries.len()
     }
 
-    pub fn is_full(&self) -> bool {
-        self.entries.len() >= MOST_ENTRIES || self.bytes >= MOST_BYTES
-    }
-
-    pub fn has_room_for(&self, entry: &Entry) -> bool {
-        self.entries.is_empty()
-            || (self.bytes + entry.size() <= MOST_BYTES
-                && self.mutations + entry.count <= limits::MUTATIONS.max)
-    }
-
-    /// Adds an entry, as a new one or at the end of the one at `position`. Entries apply in any
-    /// order, even for one row, but the mutations within an entry apply in theirs.
-    pub fn add(&mut self, position: usize, entry: Entry) {
-        self.bytes += entry.size();
-        self.mutations += entry.count;
-        match self.entries.get_mut(position) {
-            Some(earlier) => earlier.mutations.extend(entry.mutations),
-            None => self.entries.push(entry),
+    /// The request for the entries at these ascending positions.
+    pub fn request(&self, head: &[u8], positions: &[usize]) -> Bytes {
+        let entries = || positions.iter().map(|&position| &self.entries[position]);
+        if positions.len() == self.len() && entries().all(|entry| entry.later.is_empty()) {
+            return self.request.clone();
         }
-    }
-
-    pub async fn send(self, table: Table) -> Outcome {
-        let mut outcome = Outcome::default();
-        let mut groups = vec![(0..self.len()).collect::<Vec<_>>()];
-        while let Some(mut pending) = groups.pop() {
-            let error = match &outcome.fatal {
-                Some(fatal) => fatal.clone(),
-                None => match self.send_group(&table, &mut pending, &mut outcome).await {
-                    Ok(()) => continue,
-                    Err(error) => error,
-                },
-            };
-            // One bad entry can fail a whole request, and halving finds it.
-            if error.kind() == ErrorKind::InvalidInput
-                && outcome.fatal.is_none()
-                && pending.len() > 1
-            {
-                groups.extend([pending.split_off(pending.len() / 2), pending]);
-            } else {
-                outcome
-                    .failed
-                    .extend(pending.into_iter().map(|position| (position, error.clone())));
-            }
+        let mut request = Request::new(head, 0);
+        for Entry { key, mutations, later } in entries() {
+            request.entry(&self.request[key.clone()], &self.request[mutations.clone()], later);
         }
-        outcome
-    }
-
-    /// Sends some entries until each is settled. On an error, `pending` holds those that are not.
-    async fn send_group(
-        &self,
-        table: &Table,
-        pending: &mut Vec<usize>,
-        outcome: &mut Outcome,
-    ) -> Result<(), Error> {
-        let mut operation = Operation::start(table.clone(), Method::MutateRows);
-        operation.record_batch_size(pending.len());
-        let mut server_answers = false;
-        loop {
-            let mut statuses = vec![None; pending.len()];
-            let ended = self.attempt(&mut operation, pending, &mut statuses).await;
-            server_answers |= statuses.iter().any(Option::is_some);
-
-            let mut retry: Option<Failure> = None;
-            let mut statuses = statuses.into_iter();
-            pending.retain(|&position| match statuses.next().flatten() {
-                None => true,
-                Some(Ok(())) => false,
-                Some(Err(failure)) if is_retryable(Method::MutateRows, &failure, 0) => {
-                    retry = retry
-                        .take()
-                        .into_iter()
-                        .chain([*failure])
-                        .max_by_key(|failure| failure.retry_after);
-                    true
-                }
-                Some(Err(failure)) => {
-                    let error = operation.fail(*failure);
-                    outcome.note_if_fatal(&error, false);
-                    outcome.failed.push((position, error));
-                    false
-                }
-            });
-            if pending.is_empty() {
-                return Ok(());
-            }
-            if let Some(fatal) = &outcome.fatal {
-                return Err(fatal.clone());
-            }
-            let unanswered =
-                || Failure::in_flight(Cause::Broken, "the reply gave no status for this row");
-            if let Err(error) =
-                operation.recover(ended.err().or(retry).unwrap_or_else(unanswered)).await
-            {
-                outcome.note_if_fatal(&error, !server_answers);
-                return Err(error);
-            }
-        }
-    }
-
-    async fn attempt(
-        &self,
-        operation: &mut Operation,
-        pending: &[usize],
-        statuses: &mut [Option<Result<(), Box<Failure>>>],
-    ) -> Result<(), Failure> {
-        let entries = || pending.iter().map(|&position| &self.entries[position]);
-        let mut request = Request::new(
-            operation.table().head(Method::MutateRows),
-            entries().map(Entry::size).sum(),
-        );
-        entries().for_each(|entry| request.entry(&entry.key, &entry.mutations));
-        operation.send(request.finish()).await?;
-
-        while let Some(message) = operation.receive().await? {
-            for entry in wire::decode::<MutateRowsResponse>(&message)?.entries {
-                // The index is into this attempt's request.
-                let slot =
-                    usize::try_from(entry.index).ok().and_then(|index| statuses.get_mut(index));
-                let slot = slot
-                    .filter(|slot| slot.is_none())
-                    .ok_or(Malformed("a status names no entry, or one twice"))?;
-                *slot = entry.status.map(|status| {
-                    if status.code == 0 { Ok(()) } else { Err(Box::new(status.into())) }
-                });
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Outcome {
-    fn note_if_fatal(&mut self, error: &Error, whole_request_failed: bool) {
-        use ErrorKind::{
-            Config, Credentials, InvalidInput, MissingFamily, MissingTable, PermissionDenied,
-        };
-        let fatal = match error.kind() {
-            Config | Credentials | MissingFamily | MissingTable | PermissionDenied => true,
-            InvalidInput => false,
-            _ => whole_request_failed,
-        };
-        if fatal {
-            self.fatal.get_or_insert_with(|| error.clone());
-        }
+        request.finish()
     }
 }

@@ -1,60 +1,82 @@
-//! Gathers a stream of entries into batches, and keeps a bounded number in flight.
+//! Gathers a stream of items into batches, and keeps a bounded number in flight.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 use std::task::{Context, Poll};
 
 use futures::future::{BoxFuture, FutureExt};
-use futures::stream::{BoxStream, FuturesUnordered, StreamExt};
+use futures::stream::{FuturesUnordered, StreamExt};
 
-use super::batch::{Batch, Entry, Outcome};
+use super::batch::{Draft, Item};
+use super::send::Outcome;
 use super::{BulkError, BulkFailure, Progress};
-use crate::client::Table;
+use crate::client::{Method, Table};
 use crate::error::{Error, Result};
 
 const CONCURRENT_BATCHES: usize = 10;
 
 type BatchId = u64;
-/// For each item of a batch, its index in the input and the position of its entry.
-type Items = Vec<(usize, usize)>;
+/// The hash of a row's key. Should two rows share one, a batch only waits when it need not.
+type RowHash = u64;
+/// Polls the input, and encodes what it gives into the `Item`.
+pub type Input<'a> =
+    Box<dyn FnMut(&mut Context<'_>, &mut Item) -> Poll<Option<Result<()>>> + Send + 'a>;
+
+/// An item that is in a batch.
+struct Member {
+    /// Its place in the input.
+    index: usize,
+    /// The place of its row's entry in the batch.
+    position: usize,
+    row: RowHash,
+}
 
 pub struct Job<'a> {
     table: Table,
-    input: Option<BoxStream<'a, Result<Entry>>>,
+    input: Option<Input<'a>>,
     pub report: Box<dyn FnMut(Progress) + Send + 'a>,
     open: Open,
-    /// An entry that did not fit in the open batch, and its index.
-    held: Option<(usize, Entry)>,
+    item: Item,
+    /// The index of `item`, while it is in no batch.
+    held: Option<usize>,
     sending: FuturesUnordered<BoxFuture<'static, (BatchId, Outcome)>>,
-    unsettled: BTreeMap<BatchId, Items>,
-    /// The latest batch, and the position in it, of each row that is not yet settled.
-    rows: HashMap<Arc<[u8]>, (BatchId, usize)>,
+    unsettled: BTreeMap<BatchId, Vec<Member>>,
+    /// The latest batch of each row that is not yet settled.
+    rows: foldhash::HashMap<RowHash, BatchId>,
     progress: Progress,
     reported: Progress,
     failures: Vec<BulkFailure>,
 }
 
 /// The batch that is being filled.
-#[derive(Default)]
 struct Open {
     id: BatchId,
-    batch: Batch,
-    items: Items,
+    draft: Draft,
+    members: Vec<Member>,
     /// Earlier batches with rows in common. They must settle first, so that the later write wins.
     follows: Vec<BatchId>,
 }
 
+impl Open {
+    fn new(id: BatchId, table: &Table) -> Self {
+        let draft = Draft::new(table.head(Method::MutateRows));
+        Self { id, draft, members: Vec::new(), follows: Vec::new() }
+    }
+}
+
 impl<'a> Job<'a> {
-    pub fn new(table: Table, input: BoxStream<'a, Result<Entry>>) -> Self {
+    pub fn new(table: Table, input: Input<'a>) -> Self {
         Self {
+            open: Open::new(0, &table),
             table,
             input: Some(input),
             report: Box::new(|_| {}),
-            open: Open::default(),
+            item: Item::default(),
             held: None,
             sending: FuturesUnordered::new(),
             unsettled: BTreeMap::new(),
-            rows: HashMap::new(),
+            rows: Default::default(),
             progress: Progress::default(),
             reported: Progress::default(),
             failures: Vec::new(),
@@ -65,7 +87,7 @@ impl<'a> Job<'a> {
         loop {
             let is_closed = self.fill(cx);
             // A slow input is not kept waiting: its rows go whenever nothing else is in flight.
-            let is_due = (is_closed || self.sending.is_empty()) && !self.open.items.is_empty();
+            let is_due = (is_closed || self.sending.is_empty()) && !self.open.members.is_empty();
             let must_wait = self.sending.len() >= CONCURRENT_BATCHES
                 || self.open.follows.iter().any(|earlier| self.unsettled.contains_key(earlier));
             if is_due && !must_wait {
@@ -87,19 +109,17 @@ impl<'a> Job<'a> {
 
     /// Takes what input is ready, and returns whether the open batch can take no more.
     fn fill(&mut self, cx: &mut Context<'_>) -> bool {
-        while !self.open.batch.is_full() {
-            if let Some((index, entry)) =
-                self.held.take_if(|(_, entry)| self.open.batch.has_room_for(entry))
-            {
-                self.add(index, entry);
+        while !self.open.draft.is_full() {
+            if let Some(index) = self.held.take_if(|_| self.open.draft.has_room_for(&self.item)) {
+                self.add(index);
                 continue;
             }
             let (Some(input), None) = (&mut self.input, &self.held) else { break };
-            let Poll::Ready(item) = input.poll_next_unpin(cx) else { return false };
+            let Poll::Ready(encoded) = input(cx, &mut self.item) else { return false };
             let index = self.progress.consumed;
-            self.progress.consumed += usize::from(item.is_some());
-            match item {
-                Some(Ok(entry)) => self.held = Some((index, entry)),
+            self.progress.consumed += usize::from(encoded.is_some());
+            match encoded {
+                Some(Ok(())) => self.held = Some(index),
                 Some(Err(error)) => self.fail(index, error),
                 None => self.input = None,
             }
@@ -107,28 +127,30 @@ impl<'a> Job<'a> {
         true
     }
 
-    fn add(&mut self, index: usize, entry: Entry) {
-        let open = &mut self.open;
-        let fresh = (open.id, open.batch.len());
-        let place = self.rows.entry(entry.key.clone()).or_insert(fresh);
-        if place.0 != open.id {
-            open.follows.push(std::mem::replace(place, fresh).0);
-        }
-        open.items.push((index, place.1));
-        open.batch.add(place.1, entry);
+    fn add(&mut self, index: usize) {
+        let (open, row) = (&mut self.open, self.rows.hasher().hash_one(&self.item.key));
+        let earlier = self.rows.insert(row, open.id);
+        open.follows.extend(earlier.filter(|&earlier| earlier != open.id));
+        let position = open.draft.add(&self.item, earlier == Some(open.id));
+        open.members.push(Member { index, position, row });
     }
 
     fn launch(&mut self) {
-        let next = Open { id: self.open.id + 1, ..Open::default() };
-        let Open { id, batch, items, .. } = std::mem::replace(&mut self.open, next);
-        self.unsettled.insert(id, items);
-        self.sending.push(batch.send(self.table.clone()).map(move |outcome| (id, outcome)).boxed());
+        let next = Open::new(self.open.id + 1, &self.table);
+        let Open { id, draft, members, .. } = std::mem::replace(&mut self.open, next);
+        self.unsettled.insert(id, members);
+        let send = draft.finish().send(self.table.clone());
+        self.sending.push(send.map(move |outcome| (id, outcome)).boxed());
     }
 
     /// Records a batch's outcome, and gives its fatal error if it has one.
     fn settle(&mut self, id: BatchId, outcome: Outcome) -> Option<Error> {
-        self.rows.retain(|_, place| place.0 != id);
-        for (index, position) in self.unsettled.remove(&id).unwrap_or_default() {
+        for Member { index, position, row } in self.unsettled.remove(&id).unwrap_or_default() {
+            if let Entry::Occupied(latest) = self.rows.entry(row)
+                && *latest.get() == id
+            {
+                latest.remove();
+            }
             match outcome.failed.iter().find(|(failed, _)| *failed == position) {
                 Some((_, error)) => self.fail(index, error.clone()),
                 None => self.progress.written += 1,
@@ -148,9 +170,8 @@ impl<'a> Job<'a> {
         self.sending.clear();
         let batches = std::mem::take(&mut self.unsettled)
             .into_values()
-            .chain([std::mem::take(&mut self.open).items]);
-        let held = self.held.take().map(|(index, _)| index);
-        for index in batches.flatten().map(|(index, _)| index).chain(held) {
+            .chain([std::mem::take(&mut self.open.members)]);
+        for index in batches.flatten().map(|member| member.index).chain(self.held.take()) {
             self.fail(index, fatal.clone());
         }
         self.end(Some(fatal))

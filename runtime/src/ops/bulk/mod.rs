@@ -3,15 +3,16 @@
 mod batch;
 mod job;
 mod report;
+mod send;
 
 use std::borrow::Borrow;
 use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use futures::stream::{BoxStream, Stream, StreamExt};
+use futures::stream::Stream;
 
-use batch::Entry;
+use batch::Item;
 use job::Job;
 pub use report::{BulkError, BulkFailure, Progress};
 
@@ -37,11 +38,10 @@ impl<'a> BulkWrite<'a> {
         client: &Client,
         entities: impl Stream<Item: Borrow<E>> + Send + 'a,
     ) -> Self {
-        Self::new(Home::of::<E>(client), |home| {
-            let encode = move |entity: &E| {
-                save_entry(&home, key_of(entity)?, &|row| entity.__write_fields(row))
-            };
-            entities.map(move |entity| encode(entity.borrow())).boxed()
+        Self::new(Home::of::<E>(client), entities, |home, entity, item| {
+            let entity: &E = entity.borrow();
+            item.key = key_of(entity)?;
+            encode_save(home, item, &|row| entity.__write_fields(row))
         })
     }
 
@@ -49,15 +49,28 @@ impl<'a> BulkWrite<'a> {
         client: &Client,
         keys: impl Stream<Item: Key<E>> + Send + 'a,
     ) -> Self {
-        Self::new(Home::of::<E>(client), |_| {
-            let mut mutations = Vec::new();
-            Mutations::new(&mut mutations, WriteKind::Entry).delete(&Deletion::row());
-            keys.map(move |key| Ok(Entry::new(key_bytes(&key)?, mutations.clone(), 1))).boxed()
+        let deletion = Deletion::row();
+        Self::new(Home::of::<E>(client), keys, move |_, key, item| {
+            (item.key, item.count) = (key_bytes(&key)?, 1);
+            Mutations::new(&mut item.mutations, WriteKind::Entry).delete(&deletion);
+            Ok(())
         })
     }
 
-    fn new(home: Result<Home>, entries: impl FnOnce(Home) -> BoxStream<'a, Result<Entry>>) -> Self {
-        Self { job: home.map(|home| Job::new(home.table.clone(), entries(home))) }
+    fn new<S: Stream + Send + 'a>(
+        home: Result<Home>,
+        input: S,
+        encode: impl Fn(&Home, S::Item, &mut Item) -> Result<()> + Send + 'a,
+    ) -> Self {
+        let start = |home: Home| {
+            let (table, mut input) = (home.table.clone(), Box::pin(input));
+            let poll = move |cx: &mut Context<'_>, item: &mut Item| {
+                item.mutations.clear();
+                input.as_mut().poll_next(cx).map(|next| Some(encode(&home, next?, item)))
+            };
+            Job::new(table, Box::new(poll))
+        };
+        Self { job: home.map(start) }
     }
 
     /// Calls `report` after each batch, and once more at the end if anything has changed.
@@ -69,12 +82,11 @@ impl<'a> BulkWrite<'a> {
     }
 }
 
-fn save_entry(home: &Home, key: Vec<u8>, fields: Fields<'_>) -> Result<Entry> {
-    let mut mutations = Vec::with_capacity(home.schema.write_size);
-    let row =
-        RowWriter::new(home.schema, &mut mutations, WriteKind::Entry, When::Now(home.table.now()));
-    let count = whole_entity(row, fields)?;
-    Ok(Entry::new(key, mutations, count))
+fn encode_save(home: &Home, item: &mut Item, fields: Fields<'_>) -> Result<()> {
+    let now = When::Now(home.table.now());
+    let row = RowWriter::new(home.schema, &mut item.mutations, WriteKind::Entry, now);
+    item.count = whole_entity(row, fields)?;
+    Ok(())
 }
 
 impl Future for BulkWrite<'_> {
