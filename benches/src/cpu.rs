@@ -1,8 +1,10 @@
 //! Client CPU against the replay server.
 
 use anyhow::{Result, ensure};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 
-use crate::measure::{Clock, compare, print_heading, runtime};
+use crate::measure::{Clock, ROUNDS, compare, median, print_heading, runtime};
 use crate::ours;
 use crate::peer::Peer;
 use crate::replay::Replay;
@@ -28,7 +30,29 @@ struct Bench<'a> {
 pub fn headline(words: &[&str]) -> Result<()> {
     let bench = Bench::start("Client CPU for the headline entity", words)?;
     bench.run::<Headline>("", Setting::Plain, &singles())?;
-    bench.run::<Headline>("", Setting::Plain, &bulks())
+    bench.run::<Headline>("", Setting::Plain, &bulks())?;
+    let floor = runtime(1)?.block_on(bare_round_trip(&bench.replay.echo))?;
+    println!("\nA bare TCP round trip, which a lone call cannot beat, takes {floor:.2} µs.");
+    Ok(())
+}
+
+/// What the kernel and Tokio charge for sending 100 bytes and waiting for as many back.
+async fn bare_round_trip(address: &str) -> Result<f64> {
+    const TRIPS: u32 = 4000;
+    let mut socket = TcpStream::connect(address).await?;
+    socket.set_nodelay(true)?;
+    let (mut buffer, mut times) = ([0; 1024], Vec::new());
+    for _ in 0..ROUNDS {
+        let trips = async {
+            for _ in 0..TRIPS {
+                socket.write_all(&buffer[..100]).await?;
+                ensure!(socket.read(&mut buffer).await? == 100, "the echo was split");
+            }
+            Ok(())
+        };
+        times.push(Clock::Cpu.time(trips).await? / TRIPS);
+    }
+    Ok(median(times).as_secs_f64() * 1e6)
 }
 
 pub fn wide(words: &[&str]) -> Result<()> {

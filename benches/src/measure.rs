@@ -21,7 +21,7 @@ pub enum Clock {
 }
 
 impl Clock {
-    async fn time(self, work: impl Future<Output = Result<()>>) -> Result<Duration> {
+    pub async fn time(self, work: impl Future<Output = Result<()>>) -> Result<Duration> {
         let (cpu, wall) = (ProcessTime::now(), Instant::now());
         work.await?;
         Ok(match self {

@@ -27,6 +27,8 @@ pub struct Replay {
     pub plain: String,
     tls: String,
     tokens: String,
+    /// Sends back the bytes that it gets.
+    pub echo: String,
     /// The PEM certificate that signs the TLS listener's.
     pub authority: String,
     /// The server stops when this is dropped and closes its input.

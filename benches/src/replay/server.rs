@@ -11,7 +11,9 @@ use h2::RecvStream;
 use h2::server::SendResponse;
 use http::{HeaderMap, HeaderValue, Request, Response};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{
+    AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, copy_bidirectional_with_sizes,
+};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 
@@ -20,6 +22,7 @@ use super::{Replay, TOKEN};
 use crate::measure::runtime;
 
 const WINDOW: u32 = 16 << 20;
+const PIPE: usize = 256 << 10;
 
 pub fn serve() -> Result<()> {
     runtime(1)?.block_on(async {
@@ -32,6 +35,7 @@ pub fn serve() -> Result<()> {
             })
             .await?,
             tokens: listen(give_token).await?,
+            echo: listen(echo).await?,
             authority,
             _process: None,
         };
@@ -73,6 +77,11 @@ where
     Ok(address)
 }
 
+async fn echo(mut socket: TcpStream) -> Result<()> {
+    let (mut reader, mut writer) = socket.split();
+    Ok(tokio::io::copy(&mut reader, &mut writer).await.map(drop)?)
+}
+
 async fn give_token(mut socket: TcpStream) -> Result<()> {
     let mut request = Vec::new();
     while !request.ends_with(b"}") && socket.read_buf(&mut request).await? > 0 {}
@@ -82,12 +91,20 @@ async fn give_token(mut socket: TcpStream) -> Result<()> {
     Ok(socket.write_all(reply.as_bytes()).await?)
 }
 
-async fn speak_grpc(socket: impl AsyncRead + AsyncWrite + Unpin) -> Result<()> {
+async fn speak_grpc(
+    mut socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+) -> Result<()> {
+    // `h2` would make a system call for each reply, and fall behind its client. Through a pipe,
+    // replies that are ready together leave together.
+    let (mut near, far) = tokio::io::duplex(PIPE);
+    tokio::spawn(
+        async move { copy_bidirectional_with_sizes(&mut socket, &mut near, PIPE, PIPE).await },
+    );
     let mut connection = h2::server::Builder::new()
         .initial_window_size(WINDOW)
         .initial_connection_window_size(WINDOW)
         .max_send_buffer_size(1 << 20)
-        .handshake(socket)
+        .handshake(far)
         .await?;
     while let Some((request, reply)) = connection.accept().await.transpose()? {
         tokio::spawn(answer(request, reply));
