@@ -94,6 +94,10 @@ impl Error {
         self.0.status.as_ref()
     }
 
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.kind() == other.kind() && self.0.message == other.0.message
+    }
+
     pub(crate) fn code(&self) -> Option<tonic::Code> {
         self.status().map(tonic::Status::code)
     }

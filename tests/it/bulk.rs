@@ -126,21 +126,47 @@ async fn an_entry_without_a_status_has_not_succeeded() -> Outcome {
 }
 
 #[tokio::test]
-async fn finds_the_entry_that_fails_a_whole_request() -> Outcome {
-    let (server, client) = watched::<User>().await?;
-    server.inject_with(|call| {
-        call.message
-            .windows(6)
-            .any(|bytes| bytes == b"poison")
-            .then_some(Fault::Fail(Code::InvalidArgument))
-    })?;
-    let all = (0..250)
-        .map(|number| user(&number.to_string(), if number == 137 { "poison" } else { "x" }));
-    assert_eq!(
-        failed(&User::save_all(&client, all).await.unwrap_err()),
-        [(137, ErrorKind::InvalidInput)]
-    );
-    assert_eq!(server.rows("users").await?.len(), 249);
+async fn finds_the_entries_that_fail_a_whole_request() -> Outcome {
+    for (code, kind) in [
+        (Code::InvalidArgument, ErrorKind::InvalidInput),
+        (Code::ResourceExhausted, ErrorKind::Service),
+        (Code::Internal, ErrorKind::Service),
+    ] {
+        let (server, client) = watched::<User>().await?;
+        server.inject_with(move |call| {
+            call.message.windows(6).any(|bytes| bytes == b"poison").then_some(Fault::Fail(code))
+        })?;
+        let is_bad = |number: &usize| number % 50 == 37;
+        let all = (0..2500)
+            .map(|number| user(&number.to_string(), if is_bad(&number) { "poison" } else { "x" }));
+        let error = User::save_all(&client, all).await.unwrap_err();
+        assert_eq!(failed(&error), Vec::from_iter((0..2500).filter(is_bad).map(|at| (at, kind))));
+        assert_eq!(server.rows("users").await?.len(), 2450);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_server_that_refuses_every_row_stops_the_job() -> Outcome {
+    for code in [Code::InvalidArgument, Code::ResourceExhausted] {
+        let (server, client) = watched::<Reading>().await?;
+        server.inject_with(move |_| Some(Fault::Fail(code)))?;
+        let endless = (0..).map(|number| reading("t", number));
+        let error = Reading::save_all(&client, endless).await.unwrap_err();
+        assert!(error.fatal().is_some() && error.failures().len() == error.consumed());
+        assert!(server.take_calls()?.len() < 200);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn endless_bad_input_lets_other_work_run() -> Outcome {
+    let (_server, client) = watched::<Reading>().await?;
+    let mut failed = 0;
+    let job = Reading::save_all(&client, (0..).map(|number| reading("a#b", number)))
+        .on_progress(|progress| failed = progress.failed);
+    assert!(futures::FutureExt::now_or_never(job).is_none());
+    assert!(failed > 0);
     Ok(())
 }
 

@@ -2,7 +2,6 @@
 
 use prost::Message;
 
-use crate::support::wide::Wide;
 use crate::support::*;
 
 on_both_servers!(
@@ -287,13 +286,29 @@ async fn joins_a_value_from_three_responses() -> Outcome {
     Ok(())
 }
 
+seq_macro::seq!(N in 0..400 {
+    #[derive(BigtableEntity, Debug, Default, PartialEq)]
+    #[bigtable(table = "wide", family = "f")]
+    #[latest_only]
+    struct Wide {
+        #[row_key]
+        id: u8,
+        #(a_name_so_long_that_four_hundred_overflow_a_filter_~N: Option<u8>,)*
+    }
+});
+
 async fn a_struct_too_wide_for_a_filter_drops_the_extras(server: &TestServer) -> Outcome {
     let client = ready::<Wide>(server).await?;
     server.put("wide", "001", Cell::new("f", "extra", 0, "not a u8")).await?;
     assert_eq!(Wide::load(&client, 1).await?, None);
     assert!(!Wide::exists(&client, 1).await?);
 
-    let wide = Wide { id: 1, a: Some(1), c: Some(2), ..Wide::default() };
+    let wide = Wide {
+        id: 1,
+        a_name_so_long_that_four_hundred_overflow_a_filter_0: Some(1),
+        a_name_so_long_that_four_hundred_overflow_a_filter_399: Some(2),
+        ..Wide::default()
+    };
     wide.save(&client).await?;
     fails(wide.create(&client).await, ErrorKind::InvalidInput, &["20,480"]);
     assert_eq!(Wide::load(&client, 1).await?, Some(wide));

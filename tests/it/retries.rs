@@ -361,3 +361,26 @@ async fn errors_say_what_to_do() -> Outcome {
     fails(User::load(&client, "ada").await, ErrorKind::Credentials, &["gcloud auth"]);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_read_that_timed_out_gets_a_longer_attempt() -> Outcome {
+    let (server, client) = watched::<User>().await?;
+    for code in [Code::DeadlineExceeded, Code::Unavailable, Code::DeadlineExceeded] {
+        server.inject(Rpc::ReadRows, Fault::Fail(code))?;
+    }
+    User::load(&client.with_timeout(Duration::from_secs(600)), "ada").await?;
+    let seconds = |call: &Call| -> Option<u64> {
+        Some(
+            header(call, "grpc-timeout")?
+                .strip_suffix('m')?
+                .parse::<u64>()
+                .ok()?
+                .saturating_sub(1)
+                .div_ceil(10_000)
+                * 10,
+        )
+    };
+    let allowed: Vec<_> = server.take_calls()?.iter().map(seconds).collect();
+    assert_eq!(allowed, [20, 40, 40, 80].map(Some));
+    Ok(())
+}

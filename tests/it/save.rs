@@ -249,3 +249,56 @@ async fn a_future_borrows_neither_entity_nor_client() -> Outcome {
     assert_eq!(row_keys(&server, "users").await?, ["a", "b"]);
     Ok(())
 }
+
+#[tokio::test]
+async fn refuses_json_that_serde_writes_but_cannot_read() -> Outcome {
+    use std::collections::BTreeMap;
+
+    use serde::{Deserialize, Serialize};
+
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(tag = "type")]
+    enum Tagged {
+        Levels { scores: BTreeMap<u32, u32> },
+        Huge { number: u128 },
+    }
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Sparse {
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        items: Vec<u8>,
+    }
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    enum Shape {
+        Plain(BTreeMap<u32, u128>),
+        Tagged(Tagged),
+        Sparse(Sparse),
+        Flat {
+            #[serde(flatten)]
+            inner: Sparse,
+        },
+    }
+    #[derive(BigtableEntity, Debug, PartialEq)]
+    #[bigtable(table = "json", family = "f")]
+    struct Document {
+        #[row_key]
+        id: u8,
+        #[latest_only]
+        #[bigtable(codec = Json)]
+        shape: Shape,
+    }
+
+    let (_server, client) = watched::<Document>().await?;
+    let good = Document { id: 1, shape: Shape::Plain([(1, u128::MAX)].into()) };
+    good.save(&client).await?;
+    for shape in [
+        Shape::Tagged(Tagged::Levels { scores: [(1, 2)].into() }),
+        Shape::Tagged(Tagged::Huge { number: u128::MAX }),
+        Shape::Sparse(Sparse { items: Vec::new() }),
+        Shape::Flat { inner: Sparse { items: Vec::new() } },
+    ] {
+        let saved = Document { id: 1, shape }.save(&client).await;
+        fails(saved, ErrorKind::InvalidInput, &["Document::shape", "parses back"]);
+    }
+    assert_eq!(Document::load(&client, 1).await?, Some(good));
+    Ok(())
+}

@@ -252,3 +252,24 @@ async fn rows_of_another_layout_neither_count_nor_cost_a_request_each() -> Outco
     assert!(server.take_calls()?.len() <= 10);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_scan_recovers_while_its_reader_is_busy() -> Outcome {
+    let (server, client) = watched::<Reading>().await?;
+    Reading::save_all(&client, readings("t", 0..3)).await?;
+    server.take_calls()?;
+    server.inject(Rpc::ReadRows, Fault::Fail(Code::Unavailable))?;
+
+    let mut stream = Reading::scan(&client).stream();
+    assert!(futures::FutureExt::now_or_never(stream.next()).is_none());
+    let mut calls = 0;
+    eventually("the scan is retried", || {
+        calls += server.take_calls()?.len();
+        Ok(calls == 2 && server.open_calls()? == 0)
+    })
+    .await?;
+    tokio::time::sleep(millis(20)).await;
+    skip_time(std::time::Duration::from_secs(600)).await;
+    assert_eq!(futures::TryStreamExt::try_collect::<Vec<_>>(stream).await?, readings("t", 0..3));
+    Ok(())
+}

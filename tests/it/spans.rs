@@ -42,6 +42,15 @@ async fn spans_follow_the_database_conventions_and_hold_no_data() -> Outcome {
     server.inject(Rpc::ReadRows, Fault::Fail(Code::PermissionDenied))?;
     assert!(User::load(&client, "secret-key").await.is_err());
 
+    #[derive(BigtableEntity)]
+    #[bigtable(table = "users", family = "profile", gc(max_versions = 3))]
+    struct Stricter {
+        #[row_key]
+        id: String,
+        plan: String,
+    }
+    Stricter::check_table(&client).await?;
+
     let log = String::from_utf8(log.0.lock().clone())?;
     assert!(!log.contains("secret"));
     let ours: Vec<_> = log.lines().filter(|line| line.contains(" bigtable_entity: ")).collect();
@@ -62,6 +71,7 @@ async fn spans_follow_the_database_conventions_and_hold_no_data() -> Outcome {
     ];
     assert_eq!(count(&save), 1, "{ours:#?}");
     assert_eq!(count(&["MutateRow", "retrying", "code=\"UNAVAILABLE\"", "attempt="]), 2);
+    assert_eq!(count(&["WARN", "family=\"profile\"", "live=\"no rule\"", "max_versions = 3"]), 1);
     assert_eq!(count(&["MutateRows", "db.operation.batch.size=2"]), 1);
     assert_eq!(
         count(&[

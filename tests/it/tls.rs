@@ -253,3 +253,23 @@ async fn default_credentials_come_from_the_environment() -> Outcome {
     assert_eq!(bearers(&server)?, ["Bearer secret-1"]);
     Ok(std::fs::remove_file(path)?)
 }
+
+#[tokio::test]
+async fn table_calls_go_to_the_admin_endpoint() -> Outcome {
+    in_own_process!();
+    let ((data, _), (admin, _)) = (watched::<User>().await?, watched::<User>().await?);
+    let (authority, tokens) = (Authority::new(), Tokens::start(1, 200).await?);
+    let data_front = authority.front(&data, "127.0.0.1").await?;
+    let admin_front = authority.front(&admin, "127.0.0.1").await?;
+    let client = builder(&data_front, authority.pem())
+        .admin_endpoint(admin_front.address.to_string())
+        .credentials(tokens.credentials()?)
+        .connect()
+        .await?;
+    User::check_table(&client).await?;
+    User::load(&client, "ada").await?;
+    for (server, rpc) in [(&data, Rpc::ReadRows), (&admin, Rpc::GetTable)] {
+        assert_eq!(server.take_calls()?.iter().map(|call| call.rpc).collect::<Vec<_>>(), [rpc]);
+    }
+    Ok(())
+}

@@ -68,7 +68,7 @@ impl Method {
         if self == Self::ScanRows { Duration::from_secs(5 * 60) } else { DEFAULT_TIMEOUT }
     }
 
-    /// How long one attempt may take, where that is less than the whole operation.
+    /// How long the first attempt may take, where that is less than the whole operation.
     pub fn attempt_timeout(self) -> Option<Duration> {
         (self.effect() == Effect::Read && self != Self::ScanRows).then_some(Duration::from_secs(20))
     }

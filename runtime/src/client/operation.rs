@@ -7,6 +7,7 @@ use bytes::Bytes;
 use http::HeaderMap;
 use http::uri::PathAndQuery;
 use tokio::time::{Instant, sleep, timeout_at};
+use tonic::Code;
 use tracing::Span;
 
 use super::{Backoff, Method, Table, explain, headers, is_retryable, trace};
@@ -22,6 +23,7 @@ pub struct Operation {
     method: Method,
     timeout: Duration,
     deadline: Instant,
+    attempt_timeout: Option<Duration>,
     attempt_deadline: Instant,
     backoff: Backoff,
     cookies: Option<Box<HeaderMap>>,
@@ -38,6 +40,7 @@ impl Operation {
             method,
             timeout,
             deadline: now + timeout,
+            attempt_timeout: method.attempt_timeout(),
             attempt_deadline: now,
             backoff: Backoff::default(),
             cookies: None,
@@ -144,6 +147,10 @@ impl Operation {
         if !is_retryable(self.method, &failure, self.backoff.steps()) {
             return Err(self.fail(failure));
         }
+        // The reply may simply be large, and would then never fit in attempts of one length.
+        if failure.status.code() == Code::DeadlineExceeded {
+            self.attempt_timeout = self.attempt_timeout.map(|own| (own * 2).min(self.timeout));
+        }
         let own_delay = self.backoff.next_delay();
         let mut delay = failure.retry_after.unwrap_or(own_delay);
         loop {
@@ -169,7 +176,7 @@ impl Operation {
     }
 
     fn time_attempt(&mut self, now: Instant) {
-        let own = self.method.attempt_timeout().map(|timeout| now + timeout);
+        let own = self.attempt_timeout.map(|timeout| now + timeout);
         self.attempt_deadline = own.map_or(self.deadline, |own| own.min(self.deadline));
     }
 }

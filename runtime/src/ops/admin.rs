@@ -117,7 +117,7 @@ impl Differences {
                 ));
             } else if declared.is_some() && has != wants {
                 let table = home.table.id();
-                tracing::warn!(target: "bigtable_entity", table, family = name, live = has, declared = wants, "a family keeps more than its struct declares");
+                tracing::warn!(target: "bigtable_entity", table, family = name, live = has, declared = wants, "a family's rule is not the one that its struct declares");
             }
         }
         differences

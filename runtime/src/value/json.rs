@@ -5,21 +5,30 @@ use std::any::type_name;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Codec, CodecError, json_check};
+use super::json_check::{self, Verdict};
+use super::{Codec, CodecError};
 
 /// Stores a value as JSON, through serde.
 ///
 /// Write `#[bigtable(codec = Json)]`; the name needs no import. Floats come back exact. What JSON
-/// would not give back is refused: NaN, infinity, a `Some` around something written as `null`, and
-/// nesting more than 127 deep.
+/// would not give back is refused: NaN, infinity, a `Some` around something written as `null`,
+/// nesting more than 127 deep, and the shapes that serde writes but cannot read.
 #[derive(Clone, Copy, Debug)]
 pub struct Json;
 
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
     fn encode(value: &T) -> Result<impl AsRef<[u8]>, CodecError> {
-        json_check::reads_back(value)?;
-        serde_json::to_vec(value).map_err(|_| CodecError::expected(json_check::SERIALIZABLE))
+        let verdict = json_check::examine(value)?;
+        let bytes = serde_json::to_vec(value)
+            .map_err(|_| CodecError::expected(json_check::SERIALIZABLE))?;
+        if verdict == Verdict::Doubtful && serde_json::from_slice::<T>(&bytes).is_err() {
+            return Err(CodecError::expected(
+                "JSON that parses back; a skipped field needs `#[serde(default)]`, and a tagged, \
+                 untagged or flattened type cannot hold 128-bit integers or maps with numeric keys",
+            ));
+        }
+        Ok(bytes)
     }
 
     fn decode(bytes: &[u8]) -> Result<T, CodecError> {

@@ -1,5 +1,6 @@
 //! Finds what serde_json would write without complaint, and then not read back.
 
+use std::cell::Cell;
 use std::fmt::Display;
 
 use serde::ser::{self, Serialize, Serializer};
@@ -12,10 +13,19 @@ pub const SERIALIZABLE: &str =
 /// serde_json's parser stops here, and its writer does not.
 const DEEPEST: u8 = 127;
 
-pub fn reads_back(value: &impl Serialize) -> Result<(), CodecError> {
-    value
-        .serialize(Check { depth: 0, in_some: false })
-        .map_err(|refusal| CodecError::expected(refusal.0))
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Safe,
+    /// Only parsing it will tell. serde writes a skipped field that has no default, and a 128-bit
+    /// integer or a numeric map key inside a tagged, untagged or flattened type, but reads neither.
+    Doubtful,
+}
+
+pub fn examine(value: &impl Serialize) -> Result<Verdict, CodecError> {
+    let verdict = Cell::new(Verdict::Safe);
+    let check = Check { depth: 0, in_some: false, in_key: false, verdict: &verdict };
+    value.serialize(check).map_err(|refusal| CodecError::expected(refusal.0))?;
+    Ok(verdict.get())
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -31,16 +41,25 @@ impl ser::Error for Refusal {
 type Checked<T = ()> = Result<T, Refusal>;
 
 #[derive(Clone, Copy)]
-struct Check {
+struct Check<'a> {
     depth: u8,
     /// Whether `null` here would be read as the enclosing `Option`'s `None`.
     in_some: bool,
+    in_key: bool,
+    verdict: &'a Cell<Verdict>,
 }
 
-impl Check {
+impl Check<'_> {
+    fn doubt_if(self, is_doubtful: bool) -> Checked {
+        if is_doubtful {
+            self.verdict.set(Verdict::Doubtful);
+        }
+        Ok(())
+    }
+
     fn nest(self, levels: u8) -> Checked<Self> {
         match self.depth + levels {
-            depth @ ..=DEEPEST => Ok(Self { depth, in_some: false }),
+            depth @ ..=DEEPEST => Ok(Self { depth, in_some: false, ..self }),
             _ => Err(Refusal("JSON nested at most 127 deep")),
         }
     }
@@ -64,7 +83,7 @@ macro_rules! methods {
     )*};
 }
 
-impl Serializer for Check {
+impl Serializer for Check<'_> {
     type Ok = ();
     type Error = Refusal;
     type SerializeSeq = Self;
@@ -77,17 +96,17 @@ impl Serializer for Check {
 
     methods! {
         self;
-        serialize_bool(bool) -> () = Ok(());
-        serialize_i8(i8) -> () = Ok(());
-        serialize_i16(i16) -> () = Ok(());
-        serialize_i32(i32) -> () = Ok(());
-        serialize_i64(i64) -> () = Ok(());
-        serialize_i128(i128) -> () = Ok(());
-        serialize_u8(u8) -> () = Ok(());
-        serialize_u16(u16) -> () = Ok(());
-        serialize_u32(u32) -> () = Ok(());
-        serialize_u64(u64) -> () = Ok(());
-        serialize_u128(u128) -> () = Ok(());
+        serialize_bool(bool) -> () = self.doubt_if(self.in_key);
+        serialize_i8(i8) -> () = self.doubt_if(self.in_key);
+        serialize_i16(i16) -> () = self.doubt_if(self.in_key);
+        serialize_i32(i32) -> () = self.doubt_if(self.in_key);
+        serialize_i64(i64) -> () = self.doubt_if(self.in_key);
+        serialize_i128(i128) -> () = self.doubt_if(true);
+        serialize_u8(u8) -> () = self.doubt_if(self.in_key);
+        serialize_u16(u16) -> () = self.doubt_if(self.in_key);
+        serialize_u32(u32) -> () = self.doubt_if(self.in_key);
+        serialize_u64(u64) -> () = self.doubt_if(self.in_key);
+        serialize_u128(u128) -> () = self.doubt_if(true);
         serialize_char(char) -> () = Ok(());
         serialize_str(&str) -> () = Ok(());
         serialize_bytes(&[u8]) -> () = self.nest(1).map(drop);
@@ -99,9 +118,14 @@ impl Serializer for Check {
         serialize_tuple(usize) -> Self = self.nest(1);
         serialize_tuple_struct(&'static str, usize) -> Self = self.nest(1);
         serialize_tuple_variant(&'static str, u32, &'static str, usize) -> Self = self.nest(2);
-        serialize_map(Option<usize>) -> Self = self.nest(1);
         serialize_struct(&'static str, usize) -> Self = self.nest(1);
         serialize_struct_variant(&'static str, u32, &'static str, usize) -> Self = self.nest(2);
+    }
+
+    // A struct with a flattened field is a map of unknown length, and does not say what it skips.
+    fn serialize_map(self, length: Option<usize>) -> Checked<Self> {
+        self.doubt_if(length.is_none())?;
+        self.nest(1)
     }
 
     fn serialize_f32(self, number: f32) -> Checked {
@@ -111,7 +135,7 @@ impl Serializer for Check {
     #[inline]
     fn serialize_f64(self, number: f64) -> Checked {
         if number.is_finite() {
-            Ok(())
+            self.doubt_if(self.in_key)
         } else {
             Err(Refusal("finite floats, since JSON has no NaN or infinity"))
         }
@@ -147,27 +171,41 @@ impl Serializer for Check {
 
 /// Checks each member of a compound value.
 macro_rules! compound {
-    ($($kind:ident { $($method:ident($($name:ty)?)),* })*) => {$(
-        impl ser::$kind for Check {
+    ($($kind:ident: $method:ident($($name:ty)?) { $($more:item)? })*) => {$(
+        impl ser::$kind for Check<'_> {
             type Ok = ();
             type Error = Refusal;
 
-            $(fn $method<T: Serialize + ?Sized>(&mut self, $(_: $name,)? member: &T) -> Checked {
+            fn $method<T: Serialize + ?Sized>(&mut self, $(_: $name,)? member: &T) -> Checked {
                 member.serialize(*self)
-            })*
+            }
 
             fn end(self) -> Checked {
                 Ok(())
             }
+
+            $($more)?
         }
     )*};
 }
 compound! {
-    SerializeSeq { serialize_element() }
-    SerializeTuple { serialize_element() }
-    SerializeTupleStruct { serialize_field() }
-    SerializeTupleVariant { serialize_field() }
-    SerializeMap { serialize_key(), serialize_value() }
-    SerializeStruct { serialize_field(&'static str) }
-    SerializeStructVariant { serialize_field(&'static str) }
+    SerializeSeq: serialize_element() {}
+    SerializeTuple: serialize_element() {}
+    SerializeTupleStruct: serialize_field() {}
+    SerializeTupleVariant: serialize_field() {}
+    SerializeMap: serialize_value() {
+        fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Checked {
+            key.serialize(Self { in_key: true, ..*self })
+        }
+    }
+    SerializeStruct: serialize_field(&'static str) {
+        fn skip_field(&mut self, _: &'static str) -> Checked {
+            self.doubt_if(true)
+        }
+    }
+    SerializeStructVariant: serialize_field(&'static str) {
+        fn skip_field(&mut self, _: &'static str) -> Checked {
+            self.doubt_if(true)
+        }
+    }
 }

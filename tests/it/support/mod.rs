@@ -3,7 +3,6 @@
 mod entities;
 pub mod process;
 pub mod relay;
-pub mod wide;
 
 use std::fmt::Debug;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

@@ -9,12 +9,13 @@ use futures::future::{BoxFuture, FutureExt};
 use futures::stream::{FuturesUnordered, StreamExt};
 
 use super::batch::{Draft, Item};
-use super::send::Outcome;
+use super::send::{Outcome, Refusals};
 use super::{BulkError, BulkFailure, Progress};
 use crate::client::{Method, Table};
 use crate::error::{Error, Result};
 
 const CONCURRENT_BATCHES: usize = 10;
+const MOST_FAILURES_AT_ONCE: usize = 100;
 
 type BatchId = u64;
 /// The hash of a row's key. Should two rows share one, a batch only waits when it need not.
@@ -44,6 +45,7 @@ pub struct Job<'a> {
     unsettled: BTreeMap<BatchId, Vec<Member>>,
     /// The latest batch of each row that is not yet settled.
     rows: foldhash::HashMap<RowHash, BatchId>,
+    refusals: Refusals,
     progress: Progress,
     reported: Progress,
     failures: Vec<BulkFailure>,
@@ -77,6 +79,7 @@ impl<'a> Job<'a> {
             sending: FuturesUnordered::new(),
             unsettled: BTreeMap::new(),
             rows: Default::default(),
+            refusals: Refusals::default(),
             progress: Progress::default(),
             reported: Progress::default(),
             failures: Vec::new(),
@@ -109,7 +112,14 @@ impl<'a> Job<'a> {
 
     /// Takes what input is ready, and returns whether the open batch can take no more.
     fn fill(&mut self, cx: &mut Context<'_>) -> bool {
+        let failed_before = self.progress.failed;
         while !self.open.draft.is_full() {
+            // Items that cannot be encoded fill no batch, and must not keep the thread for ever.
+            if self.progress.failed - failed_before == MOST_FAILURES_AT_ONCE {
+                self.report_progress();
+                cx.waker().wake_by_ref();
+                return false;
+            }
             if let Some(index) = self.held.take_if(|_| self.open.draft.has_room_for(&self.item)) {
                 self.add(index);
                 continue;
@@ -139,7 +149,7 @@ impl<'a> Job<'a> {
         let next = Open::new(self.open.id + 1, &self.table);
         let Open { id, draft, members, .. } = std::mem::replace(&mut self.open, next);
         self.unsettled.insert(id, members);
-        let send = draft.finish().send(self.table.clone());
+        let send = draft.finish().send(self.table.clone(), self.refusals.clone());
         self.sending.push(send.map(move |outcome| (id, outcome)).boxed());
     }
 
@@ -161,7 +171,9 @@ impl<'a> Job<'a> {
 
     fn fail(&mut self, index: usize, error: Error) {
         self.progress.failed += 1;
-        self.failures.push(BulkFailure { index, error });
+        // One mistake tends to fail many rows, which can share its message.
+        let same = self.failures.last().map(|last| &last.error).filter(|last| last.is_like(&error));
+        self.failures.push(BulkFailure { index, error: same.cloned().unwrap_or(error) });
     }
 
     /// Cancels what is in flight, and counts all that is unsettled as failed.

@@ -1,5 +1,8 @@
 //! Sends a batch, and again for the entries that need it.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use super::batch::Batch;
 use crate::client::{Method, Operation, Table, is_retryable};
 use crate::error::{Error, ErrorKind};
@@ -15,29 +18,38 @@ pub struct Outcome {
     pub fatal: Option<Error>,
 }
 
+/// With more of a job's rows than this refused one after another, each in a request of its own, the
+/// cause is not in the rows. It allows for a few bad rows in each of the batches in flight.
+const MOST_REFUSALS: usize = 32;
+
+/// How many rows have been refused in requests of their own since a request was last answered.
+#[derive(Clone, Default)]
+pub struct Refusals(Arc<AtomicUsize>);
+
 impl Batch {
-    pub async fn send(self, table: Table) -> Outcome {
-        let mut outcome = Outcome::default();
+    pub async fn send(self, table: Table, refusals: Refusals) -> Outcome {
+        let (mut outcome, deadline) = (Outcome::default(), table.deadline());
         let mut groups = vec![(0..self.len()).collect::<Vec<_>>()];
         while let Some(mut pending) = groups.pop() {
-            let error = match &outcome.fatal {
-                Some(fatal) => fatal.clone(),
-                None => match self.send_group(&table, &mut pending, &mut outcome).await {
-                    Ok(()) => continue,
-                    Err(error) => error,
-                },
+            let sent = match &outcome.fatal {
+                Some(fatal) => Err(fatal.clone()),
+                None => self.send_group(table.until(deadline), &mut pending, &mut outcome).await,
             };
-            // One bad entry can fail a whole request, and halving finds it.
-            if error.kind() == ErrorKind::InvalidInput
-                && outcome.fatal.is_none()
-                && pending.len() > 1
-            {
-                groups.extend([pending.split_off(pending.len() / 2), pending]);
-            } else {
-                outcome
-                    .failed
-                    .extend(pending.into_iter().map(|position| (position, error.clone())));
+            let Err(error) = sent else {
+                refusals.0.store(0, Ordering::Relaxed);
+                continue;
+            };
+            if is_refusal(&error) && outcome.fatal.is_none() {
+                // One bad entry can fail a whole request, and halving finds it.
+                if pending.len() > 1 {
+                    groups.extend([pending.split_off(pending.len() / 2), pending]);
+                    continue;
+                }
+                if refusals.0.fetch_add(1, Ordering::Relaxed) >= MOST_REFUSALS {
+                    outcome.fatal = Some(error.clone());
+                }
             }
+            outcome.failed.extend(pending.into_iter().map(|position| (position, error.clone())));
         }
         outcome
     }
@@ -45,11 +57,11 @@ impl Batch {
     /// Sends some entries until each is settled. On an error, `pending` holds those that are not.
     async fn send_group(
         &self,
-        table: &Table,
+        table: Table,
         pending: &mut Vec<usize>,
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
-        let mut operation = Operation::start(table.clone(), Method::MutateRows);
+        let mut operation = Operation::start(table, Method::MutateRows);
         operation.record_batch_size(pending.len());
         let mut server_answers = false;
         loop {
@@ -120,16 +132,18 @@ impl Batch {
 
 impl Outcome {
     fn note_if_fatal(&mut self, error: &Error, whole_request_failed: bool) {
-        use ErrorKind::{
-            Config, Credentials, InvalidInput, MissingFamily, MissingTable, PermissionDenied,
-        };
+        use ErrorKind::{Config, Credentials, MissingFamily, MissingTable, PermissionDenied};
         let fatal = match error.kind() {
             Config | Credentials | MissingFamily | MissingTable | PermissionDenied => true,
-            InvalidInput => false,
-            _ => whole_request_failed,
+            _ => whole_request_failed && !is_refusal(error),
         };
         if fatal {
             self.fatal.get_or_insert_with(|| error.clone());
         }
     }
+}
+
+/// Whether the cause may be in one row.
+fn is_refusal(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Service)
 }

@@ -5,13 +5,13 @@ use std::marker::PhantomData;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use futures::future::BoxFuture;
 use futures::stream::{FusedStream, Stream, StreamExt};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::Plan;
 use crate::BigtableEntity;
 use crate::client::{Method, Rows};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::row::Decoder;
 
 /// The entities of a scan, from [`Scan::stream`](crate::Scan::stream). Dropping it ends the scan.
@@ -22,46 +22,62 @@ pub struct ScanStream<E> {
     entity: PhantomData<fn() -> E>,
 }
 
-/// Rows that have arrived are taken without a future; one is made only to wait for more.
+/// The read, if it has moved to another row.
+type Advanced = Result<Option<Box<Rows>>>;
+
+/// Rows that have arrived are taken without a future; one is made only to get more.
 enum State {
     /// The deadline and the expiry of cells count from the first poll.
     Unstarted(Box<Plan>),
     Reading(Box<Rows>),
-    Waiting(BoxFuture<'static, Result<Option<Box<Rows>>>>),
+    /// A wait goes on in a task. Left to the caller's polls, its retries would stand still while
+    /// its deadline ran, whenever the caller was busy with something else.
+    Waiting(AbortOnDropHandle<Advanced>),
     Ended,
 }
 
 impl State {
     /// The read, moved to its next row.
     fn poll_row(&mut self, cx: &mut Context<'_>) -> Poll<Result<Option<&mut Rows>>> {
-        loop {
-            let (mut rows, has_row) = match std::mem::replace(self, Self::Ended) {
-                Self::Ended => return Poll::Ready(Ok(None)),
-                Self::Unstarted(plan) => {
-                    (Box::new(plan.start(Method::ScanRows, plan.remaining())?), false)
-                }
-                Self::Reading(mut rows) => {
-                    let has_row = rows.advance_buffered()?;
-                    (rows, has_row)
-                }
-                Self::Waiting(mut wait) => match wait.as_mut().poll(cx)? {
-                    Poll::Ready(Some(rows)) => (rows, true),
-                    Poll::Ready(None) => continue,
-                    Poll::Pending => {
-                        *self = Self::Waiting(wait);
-                        return Poll::Pending;
-                    }
-                },
-            };
-            if has_row {
-                *self = Self::Reading(rows);
-                let Self::Reading(rows) = self else { return Poll::Ready(Ok(None)) };
-                return Poll::Ready(Ok(Some(rows)));
-            }
-            *self =
-                Self::Waiting(Box::pin(async move { Ok(rows.advance().await?.then_some(rows)) }));
-        }
+        let rows = ready!(self.poll_advance(cx))?;
+        *self = rows.map_or(Self::Ended, Self::Reading);
+        Poll::Ready(Ok(if let Self::Reading(rows) = self { Some(rows) } else { None }))
     }
+
+    fn poll_advance(&mut self, cx: &mut Context<'_>) -> Poll<Advanced> {
+        let mut task = match std::mem::replace(self, Self::Ended) {
+            Self::Ended => return Poll::Ready(Ok(None)),
+            Self::Waiting(task) => task,
+            Self::Unstarted(plan) => {
+                spawn(advance(Box::new(plan.start(Method::ScanRows, plan.remaining())?)))
+            }
+            Self::Reading(mut rows) => {
+                if rows.advance_buffered()? {
+                    return Poll::Ready(Ok(Some(rows)));
+                }
+                let mut wait = Box::pin(advance(rows));
+                match wait.as_mut().poll(cx) {
+                    Poll::Ready(advanced) => return Poll::Ready(advanced),
+                    Poll::Pending => spawn(wait),
+                }
+            }
+        };
+        let Poll::Ready(joined) = Pin::new(&mut task).poll(cx) else {
+            *self = Self::Waiting(task);
+            return Poll::Pending;
+        };
+        let stopped =
+            |_| Error::new(ErrorKind::Unavailable, "the scan's Tokio runtime has stopped");
+        Poll::Ready(joined.map_err(stopped)?)
+    }
+}
+
+async fn advance(mut rows: Box<Rows>) -> Advanced {
+    Ok(rows.advance().await?.then_some(rows))
+}
+
+fn spawn(wait: impl Future<Output = Advanced> + Send + 'static) -> AbortOnDropHandle<Advanced> {
+    AbortOnDropHandle::new(tokio::spawn(wait))
 }
 
 impl<E: BigtableEntity> ScanStream<E> {
