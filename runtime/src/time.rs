@@ -36,6 +36,11 @@ impl Timestamp {
         Self::from_micros(to_micros(time)?)
     }
 
+    /// A millisecond later, or the same at the end of time.
+    pub fn next(self) -> Self {
+        self.0.checked_add(1000).map_or(self, Self)
+    }
+
     pub fn micros(self) -> i64 {
         self.0
     }

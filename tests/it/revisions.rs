@@ -10,6 +10,7 @@ on_both_servers!(
     a_legacy_row_gains_a_revision_once,
     apply_replaces_the_revision,
     modify_can_refuse,
+    a_slow_clock_loses_no_checked_write,
     concurrent_modifications_all_count,
 );
 
@@ -181,5 +182,43 @@ async fn modify_gives_up_at_the_deadline() -> Outcome {
         "{error}"
     );
     assert!((1..10).contains(&runs), "{runs} runs");
+    Ok(())
+}
+
+async fn a_slow_clock_loses_no_checked_write(server: &TestServer) -> Outcome {
+    #[derive(BigtableEntity, Debug)]
+    #[bigtable(table = "ledgers", family = "f")]
+    struct Ledger {
+        #[row_key]
+        id: u8,
+        balance: i64,
+        #[bigtable(revision)]
+        revision: Revision,
+    }
+    let client = ready::<Ledger>(server).await?;
+    User::ensure_table(&client).await?;
+    let start = time(2_000_000_000_000);
+    server.set_time(start);
+    let slow = server.client_builder().clock(move || start - millis(5000)).connect().await?;
+
+    let mut stale = Ledger { id: 1, balance: 0, revision: Revision::default() };
+    stale.save_checked(&client).await?;
+    for writer in [&slow, &client, &slow, &slow, &client] {
+        server.advance(millis(10));
+        Ledger::modify(writer, 1, |ledger| ledger.balance += 1).await?;
+    }
+    Ledger::update(1).set(Ledger::BALANCE, 6).apply(&slow).await?;
+    fails(stale.save_checked(&slow).await, ErrorKind::Conflict, &[]);
+    let versions = Ledger::history(&client, 1, Ledger::BALANCE, 10).await?;
+    assert!(versions.iter().map(|version| version.value).eq((0..=6).rev()), "{versions:?}");
+
+    user("ada", "a").save(&client).await?;
+    let upgrade = || User::update("ada").set(User::PLAN, "pro").when_eq(User::PLAN, "free");
+    upgrade().apply(&slow).await?;
+    fails(upgrade().apply(&slow).await, ErrorKind::Conflict, &[]);
+    assert_eq!(
+        stored(server, "users", "ada").await?[1..],
+        ["profile:plan=pro", "profile:plan=free"]
+    );
     Ok(())
 }

@@ -4,77 +4,54 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::write::{ConditionalWrite, Fields};
+use super::conditional::{self, Change};
 use super::{Target, key_of, read};
 use crate::client::Backoff;
 use crate::error::{Error, ErrorKind, Result};
-use crate::row::{Predicate, When, filter};
+use crate::row::{Predicate, RowWriter, Schema};
+use crate::time::Timestamp;
 use crate::{BigtableEntity, Revised, Revision};
 
 /// After a conflict. A writer that waited much longer would keep losing to fresher ones.
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
-/// A conditional write that leaves a token of its own, if the entity has a revision.
-pub struct RevisedWrite {
-    pub write: ConditionalWrite,
-    pub revision: Option<Revision>,
+struct Save<'a, E> {
+    entity: &'a mut E,
+    expected: Revision,
 }
 
-impl RevisedWrite {
-    /// Returns whether the write was applied. When the reply is lost, only finding our own token
-    /// settles that: any other could have replaced it, or our write could still be on its way.
-    pub(super) async fn send(&self) -> Result<bool> {
-        let deadline = self.write.target.home.table.deadline();
-        match self.write.send().await {
-            Err(error) if error.kind() == ErrorKind::OutcomeUnknown => {
-                match Box::pin(self.is_stored(deadline)).await {
-                    Some(true) => Ok(true),
-                    _ => Err(error),
-                }
-            }
-            outcome => outcome,
-        }
+impl<E: BigtableEntity> Change for Save<'_, E> {
+    fn predicate(&self, schema: &Schema, now: Timestamp) -> Predicate {
+        has_revision(schema, now, self.expected)
     }
 
-    async fn is_stored(&self, deadline: Instant) -> Option<bool> {
-        let target = self.write.target.until(deadline);
-        let (column, token) = (target.home.schema.revision?, self.revision.as_ref()?.token()?);
-        let filter = filter::versions(&target.home.schema.columns[column], target.now(), 1).ok()?;
-        target.read(filter, |_, row| Ok(row.cells().any(|cell| cell.value == token))).await.ok()?
+    fn write(&self, row: &mut RowWriter<'_>) {
+        self.entity.__write_fields(row);
+    }
+
+    fn must_show(&self, _: usize) -> bool {
+        !self.expected.is_new()
     }
 }
 
-fn prepare(target: Target, expected: Revision, fields: Fields<'_>) -> Result<RevisedWrite> {
-    let (schema, now, revision) = (target.home.schema, target.now(), Revision::random()?);
-    let predicate = match schema.revision {
-        Some(column) if !expected.is_new() => {
-            let stored = [expected.token().map(Vec::from)];
-            Predicate::exists_and(
-                schema,
-                now,
-                vec![Predicate::holds_one_of(&schema.columns[column], now, &stored)],
-            )
-        }
-        _ => Predicate::absent(schema, now),
+fn has_revision(schema: &Schema, now: Timestamp, expected: Revision) -> Predicate {
+    let Some(column) = schema.revision.filter(|_| !expected.is_new()) else {
+        return Predicate::absent(schema, now);
     };
-    let write = target.write_if(predicate, When::Now(now), &|mut row| {
-        fields(&mut row);
-        row.revision(&revision, now);
-        row.finish()
-    })?;
-    Ok(RevisedWrite { write, revision: Some(revision) })
+    let stored = [expected.token().map(Vec::from)];
+    let holds = Predicate::holds_one_of(&schema.columns[column], now, &stored);
+    Predicate::exists_and(schema, now, vec![holds])
 }
 
 pub async fn save<E: BigtableEntity + Revised>(
     target: Result<Target>,
     entity: &mut E,
 ) -> Result<()> {
-    let expected = *entity.__revision();
-    let write = prepare(target?, expected, &|row| entity.__write_fields(row))?;
-    if !write.send().await? {
-        return Err(conflict(&write.write.target, expected));
+    let (target, expected, next) = (target?, *entity.__revision(), Revision::random()?);
+    if !conditional::send(&target, &mut Save { entity, expected }, Some(next)).await? {
+        return Err(conflict(&target, expected));
     }
-    *entity.__revision() = write.revision.unwrap_or(expected);
+    *entity.__revision() = next;
     Ok(())
 }
 

@@ -6,6 +6,7 @@
 pub(crate) mod admin;
 pub(crate) mod bulk;
 pub(crate) mod checked;
+mod conditional;
 pub(crate) mod counter;
 pub(crate) mod many;
 pub(crate) mod read;

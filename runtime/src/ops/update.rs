@@ -4,7 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::time::SystemTime;
 
-use super::checked::{RevisedWrite, not_found};
+use super::checked::not_found;
+use super::conditional::{self, Change};
 use super::write::{self, Write};
 use super::{Home, Target, key_bytes};
 use crate::error::{Error, ErrorKind, Result};
@@ -32,12 +33,12 @@ struct Patch {
     schema: &'static Schema,
     /// The key, or the first mistake.
     key: Result<Vec<u8>>,
-    changes: Vec<(usize, Change)>,
+    changes: Vec<(usize, Edit)>,
     conditions: Vec<Condition>,
     at: Option<Timestamp>,
 }
 
-enum Change {
+enum Edit {
     Field(Cells),
     Entry { name: Vec<u8>, value: Option<Vec<u8>> },
 }
@@ -64,7 +65,7 @@ impl<E: BigtableEntity> Update<E> {
     /// Sets a field. Setting an `Option` to `None` clears it, and setting a map replaces it whole.
     pub fn set<T, K: Settable>(mut self, field: Field<E, T, K>, value: impl IntoField<T>) -> Self {
         let cells = self.patch.encode(&field.slot, &value.into_field());
-        self.patch.changes.push((field.slot.index, Change::Field(cells)));
+        self.patch.changes.push((field.slot.index, Edit::Field(cells)));
         self
     }
 
@@ -77,7 +78,7 @@ impl<E: BigtableEntity> Update<E> {
             Some(none) if field.slot.is_required() => self.patch.encode(&field.slot, &none),
             _ => Cells::new(),
         };
-        self.patch.changes.push((field.slot.index, Change::Field(cells)));
+        self.patch.changes.push((field.slot.index, Edit::Field(cells)));
         self
     }
 
@@ -90,7 +91,7 @@ impl<E: BigtableEntity> Update<E> {
     ) -> Self {
         let map = T::from_iter([(name.into_field(), value.into_field())]);
         for (name, value) in self.patch.encode(&field.slot, &map) {
-            self.patch.changes.push((field.slot.index, Change::Entry { name, value: Some(value) }));
+            self.patch.changes.push((field.slot.index, Edit::Entry { name, value: Some(value) }));
         }
         self
     }
@@ -102,7 +103,7 @@ impl<E: BigtableEntity> Update<E> {
         name: impl AsPart<T::Key>,
     ) -> Self {
         let name = name.__part(false).as_ref().to_vec();
-        self.patch.changes.push((field.slot.index, Change::Entry { name, value: None }));
+        self.patch.changes.push((field.slot.index, Edit::Entry { name, value: None }));
         self
     }
 
@@ -149,8 +150,7 @@ impl<E: BigtableEntity> Update<E> {
     /// [`NotFound`](ErrorKind::NotFound) if it has none and the entity is absent, and
     /// [`OutcomeUnknown`](ErrorKind::OutcomeUnknown) if the reply was lost.
     pub fn apply(self, client: &Client) -> impl Future<Output = Result<()>> + Send + use<E> {
-        let conditional = !self.patch.conditions.is_empty();
-        apply(Home::of::<E>(client).and_then(|home| self.patch.into_apply(home)), conditional)
+        apply(Home::of::<E>(client), self.patch)
     }
 
     /// Writes the changes whether or not the entity exists. This is a plain write: it is retried,
@@ -205,34 +205,6 @@ impl Patch {
         self.conditions.push(Condition { column: slot.index, forms, equal });
     }
 
-    fn write_changes(&self, row: &mut RowWriter<'_>) {
-        for (column, change) in &self.changes {
-            match change {
-                Change::Field(cells) => row.encoded_field(*column, cells),
-                Change::Entry { name, value } => row.entry(*column, name, value.as_deref()),
-            }
-        }
-    }
-
-    fn into_apply(self, home: Home) -> Result<RevisedWrite> {
-        let (schema, target) = (self.schema, Target { home, key: self.key.clone()? });
-        let now = target.now();
-        let conditions = self.conditions.iter().map(|condition| {
-            let holds =
-                Predicate::holds_one_of(&schema.columns[condition.column], now, &condition.forms);
-            if condition.equal { holds } else { holds.not() }
-        });
-        let predicate = Predicate::exists_and(schema, now, conditions.collect());
-        let revision = schema.revision.map(|_| Revision::random()).transpose()?;
-        let write =
-            target.write_if(predicate, self.at.map_or(When::Now(now), When::At), &|mut row| {
-                self.write_changes(&mut row);
-                revision.inspect(|revision| row.revision(revision, now));
-                row.finish()
-            })?;
-        Ok(RevisedWrite { write, revision })
-    }
-
     fn into_upsert(self, home: Home) -> Result<Write> {
         let target = Target { home, key: self.key.clone()? };
         if !self.conditions.is_empty() {
@@ -249,24 +221,53 @@ impl Patch {
         }
         let when = self.at.map_or_else(|| When::Now(target.now()), When::At);
         target.write(when, &|mut row| {
-            self.write_changes(&mut row);
+            self.write(&mut row);
             row.finish()
         })
     }
 }
 
-async fn apply(write: Result<RevisedWrite>, conditional: bool) -> Result<()> {
-    let write = write?;
-    let target = &write.write.target;
-    match write.send().await? {
+impl Change for Patch {
+    fn predicate(&self, schema: &Schema, now: Timestamp) -> Predicate {
+        let conditions = self.conditions.iter().map(|condition| {
+            let holds =
+                Predicate::holds_one_of(&schema.columns[condition.column], now, &condition.forms);
+            if condition.equal { holds } else { holds.not() }
+        });
+        Predicate::exists_and(schema, now, conditions.collect())
+    }
+
+    fn write(&self, row: &mut RowWriter<'_>) {
+        for (column, change) in &self.changes {
+            match change {
+                Edit::Field(cells) => row.encoded_field(*column, cells),
+                Edit::Entry { name, value } => row.entry(*column, name, value.as_deref()),
+            }
+        }
+    }
+
+    fn must_show(&self, column: usize) -> bool {
+        let is_checked = !self.conditions.is_empty() || self.schema.revision.is_some();
+        is_checked && self.at.is_none() && self.changes.iter().any(|(set, _)| *set == column)
+    }
+
+    fn at(&self) -> Option<Timestamp> {
+        self.at
+    }
+}
+
+async fn apply(home: Result<Home>, mut patch: Patch) -> Result<()> {
+    let target = Target { home: home?, key: patch.key.clone()? };
+    let revision = patch.schema.revision.map(|_| Revision::random()).transpose()?;
+    match conditional::send(&target, &mut patch, revision).await? {
         true => Ok(()),
-        false if conditional => {
+        false if patch.conditions.is_empty() => Err(not_found(&target)),
+        false => {
             let message = format!(
                 "{target} is absent or does not meet the conditions, so nothing was written"
             );
             Err(Error::new(ErrorKind::Conflict, message))
         }
-        false => Err(not_found(target)),
     }
 }
 

@@ -17,13 +17,13 @@ pub type Fields<'a> = &'a dyn Fn(&mut RowWriter<'_>);
 
 /// An encoded write. Every attempt sends these same bytes.
 pub struct Write {
-    pub target: Target,
+    target: Target,
     body: Bytes,
 }
 
 /// An encoded write that has a predicate.
 pub struct ConditionalWrite {
-    pub target: Target,
+    target: Target,
     body: Bytes,
     if_matched: bool,
 }

@@ -77,14 +77,13 @@ pub(super) fn select<'a>(
         let oldest = group[0]
             .max_age_millis
             .and_then(|age| Timestamp::from_micros(now.micros() - age * 1000));
-        let live = oldest.map(|oldest| {
-            Filter::TimestampRangeFilter(TimestampRange {
-                start_timestamp_micros: oldest.micros(),
-                end_timestamp_micros: 0,
-            })
-        });
-        chain([named].into_iter().chain(live))
+        chain([named].into_iter().chain(oldest.map(since)))
     }))
+}
+
+pub(super) fn since(start: Timestamp) -> Filter {
+    let range = TimestampRange { start_timestamp_micros: start.micros(), end_timestamp_micros: 0 };
+    Filter::TimestampRangeFilter(range)
 }
 
 /// An RE2 pattern that matches these names literally. Its group captures, because a family's

@@ -10,6 +10,8 @@ use crate::wire::data::ValueRange;
 use crate::wire::data::row_filter::{Condition, Filter};
 use crate::wire::data::value_range::{EndValue, StartValue};
 
+const TOO_LARGE: &str = "the condition, which holds column names and each compared value twice,";
+
 pub(crate) struct Predicate {
     filter: Filter,
     /// Whether the predicate holds when the filter passes a cell, or when it passes none.
@@ -68,6 +70,21 @@ impl Predicate {
         }
     }
 
+    /// This predicate, which holds on a match, and none of the columns has a cell after `time`.
+    pub fn and_none_after(self, columns: &[&PlannedColumn], time: Timestamp) -> Self {
+        if columns.is_empty() || time.next() == time {
+            return self;
+        }
+        let later = chain([all_cells(columns), filter::since(time.next())]);
+        Self { filter: chain([gate(later, false), self.filter]), ..self }
+    }
+
+    /// A read's filter that gives the columns' newest cells, without values, if this holds.
+    pub fn then_times_of(self, columns: &[&PlannedColumn]) -> Result<Bytes> {
+        let strip = Filter::StripValueTransformer(true);
+        filter::encode(chain([self.into_gate(), all_cells(columns), LATEST, strip]), TOO_LARGE)
+    }
+
     pub fn not(self) -> Self {
         Self {
             filter: self.filter,
@@ -77,15 +94,17 @@ impl Predicate {
     }
 
     pub fn encode(self) -> Result<Bytes> {
-        filter::encode(
-            self.filter,
-            "the condition, which holds column names and each compared value twice,",
-        )
+        filter::encode(self.filter, TOO_LARGE)
     }
 
     fn into_gate(self) -> Filter {
         gate(self.filter, self.holds_if_matched)
     }
+}
+
+/// At the earliest time, nothing has expired.
+fn all_cells(columns: &[&PlannedColumn]) -> Filter {
+    select(columns.iter().copied(), Names::Exact, Timestamp::EARLIEST)
 }
 
 /// Passes all of its input or none, depending on whether `test` matches. A chain of gates is a

@@ -137,6 +137,14 @@ impl Schema {
         self.by_name.iter().map(|&index| &self.columns[index])
     }
 
+    pub(crate) fn sorted_columns_where(
+        &self,
+        keep: impl Fn(usize, &PlannedColumn) -> bool,
+    ) -> Vec<&PlannedColumn> {
+        let columns = self.by_name.iter().map(|&index| (index, &self.columns[index]));
+        columns.filter(|(index, column)| keep(*index, column)).map(|(_, column)| column).collect()
+    }
+
     /// The encoded filter that gives the latest live cell of each column.
     pub(crate) fn load_filter(&self, now: impl FnOnce() -> Timestamp) -> Result<Bytes> {
         self.fixed_filter.clone().unwrap_or_else(|| filter::load(self, now(), filter::Values::Keep))

@@ -25,6 +25,7 @@ pub struct RowWriter<'a> {
     mutations: Mutations<'a>,
     when: When,
     stamp: Stamp,
+    history_stamp: Stamp,
     cells: usize,
     error: Option<Error>,
 }
@@ -38,7 +39,12 @@ impl<'a> RowWriter<'a> {
     ) -> Self {
         let (When::Now(time) | When::At(time)) = when;
         let (mutations, stamp) = (Mutations::new(out, kind), Stamp::new(time.micros()));
-        Self { schema, mutations, when, stamp, cells: 0, error: None }
+        Self { schema, mutations, when, stamp, history_stamp: stamp, cells: 0, error: None }
+    }
+
+    /// Gives history fields another timestamp than the rest.
+    pub(crate) fn stamp_history(&mut self, time: Timestamp) {
+        self.history_stamp = Stamp::new(time.micros());
     }
 
     #[inline]
@@ -156,8 +162,11 @@ impl<'a> RowWriter<'a> {
         if !is_small && !self.admits(column, entry, value) {
             return;
         }
-        let is_zero = column.strategy == Strategy::TimestampZero;
-        let stamp = if is_zero { &Stamp::ZERO } else { &self.stamp };
+        let stamp = match column.strategy {
+            Strategy::TimestampZero => &Stamp::ZERO,
+            Strategy::History => &self.history_stamp,
+            _ => &self.stamp,
+        };
         self.mutations.set(&column.name, entry, stamp, value);
     }
 
