@@ -14,6 +14,7 @@ async fn emulator_addresses_work_or_say_why_not() -> Outcome {
         "HTTP://localhost:PORT",
         "grpc://127.0.0.1:PORT",
         ":PORT",
+        "\"127.0.0.1:PORT\"",
     ] {
         let client = server
             .client_builder()

@@ -194,10 +194,20 @@ fn check_counters_bounded(entity: &Entity, errors: &mut Errors) {
             .rule_for(column)
             .is_some_and(|rule| rule.limits_versions || rule.max_age_millis.is_some());
         if let Some(family) = column.family.as_ref().filter(|_| !is_settled) {
-            let fix = format!(
-                "add `#[bigtable(gc(family = \"{}\", max_versions = 1))]` to the struct",
-                family.value()
-            );
+            let limit =
+                |name: &str| format!("`#[bigtable(gc(family = \"{name}\", max_versions = 1))]`");
+            // The limit would cut the history of the counter's neighbours too.
+            let historian = entity
+                .with_strategy(Strategy::History)
+                .find(|(_, other)| other.is_in(Some(family)));
+            let fix = match historian {
+                None => format!("add {} to the struct", limit(&family.value())),
+                Some((other, _)) => format!(
+                    "since `{}` keeps history here, give the counter `family = \"counts\"`, and add {} to the struct",
+                    other.name(),
+                    limit("counts")
+                ),
+            };
             errors.at(
                 field.culprit("counter"),
                 format!(

@@ -160,6 +160,8 @@ impl ClientBuilder {
             None if variable.trim().is_empty() => return Ok(None),
             None => (EMULATOR_VARIABLE, variable.trim()),
         };
+        // An env file keeps the quotes that a shell would remove.
+        let text = text.trim_matches(['"', '\'']);
         let bare = without_scheme(without_scheme(text, "http://"), "grpc://");
         Address::parse(bare, None).map(Some).map_err(|why| {
             Error::config(format!(

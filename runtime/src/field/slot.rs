@@ -79,6 +79,7 @@ impl<T, P> Access<T, P> {
     message = "`{Self}` has no codec",
     label = "cannot be stored in a cell",
     note = "add `#[bigtable(codec = Json)]`, or derive `CellValue` for a newtype or an enum without fields",
+    note = "the types of `chrono`, `jiff`, `time` and `uuid` need the feature of that name in `bigtable-entity`; a map can have a column for each entry, with `#[bigtable(family = \"…\", columns)]`",
     note = "`usize` and `isize` differ between machines, so use `u64` or `i64`; an `Option` cannot hold another; a `Counter` needs `#[bigtable(counter)]`, and a `Revision` `#[bigtable(revision)]`"
 )]
 pub trait Stored: Sized {

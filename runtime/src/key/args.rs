@@ -45,7 +45,7 @@ public_trait! {
     #[diagnostic::on_unimplemented(
         message = "`{Self}` is not a row key of `{E}`",
         label = "wrong key type",
-        note = "pass a value of the `#[row_key]` field's type; for several parts, a tuple of them in the key's order, such as `(\"acme\", 7)`"
+        note = "pass a value of the `#[row_key]` field's type, and an integer at the field's own width; for several parts, a tuple of them in the key's order, such as `(\"acme\", 7)`"
     )]
     Key, Whole
 }

@@ -17,7 +17,8 @@ use bytes::Bytes;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a row key or column name",
     label = "not a key part",
-    note = "use a string, bytes, an integer of fixed width, `Reverse` of an integer or a `Uuid`, or derive `KeyPart` for a newtype or an enum without fields",
+    note = "use a string, bytes, an integer of fixed width, or `Reverse` of an integer, or derive `KeyPart` for a newtype or an enum without fields",
+    note = "a `Uuid` needs the `uuid` feature of `bigtable-entity`",
     note = "a part cannot be optional or a float; for a time, use its Unix microseconds"
 )]
 pub trait KeyPart: Sized {

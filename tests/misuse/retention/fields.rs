@@ -26,4 +26,14 @@ struct Unbounded {
     c: Revision,
 }
 
+#[derive(BigtableEntity)]
+#[bigtable(table = "t", family = "f")]
+struct BesideHistory {
+    #[row_key]
+    id: u8,
+    plan: String,
+    #[bigtable(counter)] //~ give the counter `family = "counts"`
+    a: Counter,
+}
+
 fn main() {}
