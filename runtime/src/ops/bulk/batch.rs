@@ -8,7 +8,7 @@ use crate::limits::{self, MIB};
 use crate::wire::Request;
 
 /// Google's advice.
-const MOST_ENTRIES: usize = 100;
+pub const MOST_ENTRIES: usize = 100;
 /// With the number of batches in flight, this bounds a job's memory. A larger row goes alone.
 const MOST_BYTES: usize = 4 * MIB;
 
@@ -45,7 +45,8 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(head: &[u8]) -> Self {
-        Self { request: Request::new(head, 0), entries: Vec::new(), bytes: 0, mutations: 0 }
+        let entries = Vec::with_capacity(MOST_ENTRIES);
+        Self { request: Request::new(head, 0), entries, bytes: 0, mutations: 0 }
     }
 
     pub fn is_full(&self) -> bool {
@@ -73,7 +74,6 @@ impl Draft {
         }
         if self.entries.is_empty() {
             request.reserve((item.size() * MOST_ENTRIES).min(MOST_BYTES));
-            self.entries.reserve(MOST_ENTRIES);
         }
         let end = self.request.entry(&item.key, &item.mutations, &[]);
         let middle = end - item.mutations.len();

@@ -8,7 +8,7 @@ use std::task::{Context, Poll};
 use futures::future::{BoxFuture, FutureExt};
 use futures::stream::{FuturesUnordered, StreamExt};
 
-use super::batch::{Draft, Item};
+use super::batch::{Draft, Item, MOST_ENTRIES};
 use super::send::{Outcome, Refusals};
 use super::{BulkError, BulkFailure, Progress};
 use crate::client::{Method, Table};
@@ -63,7 +63,7 @@ struct Open {
 impl Open {
     fn new(id: BatchId, table: &Table) -> Self {
         let draft = Draft::new(table.head(Method::MutateRows));
-        Self { id, draft, members: Vec::new(), follows: Vec::new() }
+        Self { id, draft, members: Vec::with_capacity(MOST_ENTRIES), follows: Vec::new() }
     }
 }
 
