@@ -63,7 +63,7 @@ impl<E: Sample> Peer<E> {
         .client();
         let mut names = Vec::new();
         E::new(0).write_cells(|name, _| names.push(name.to_owned()));
-        let own_columns = (!E::IS_MAP).then(|| names.join("|"));
+        let own_columns = (!E::IS_MAP).then(|| format!("(?:{})", names.join("|")));
         Ok(Self {
             table_name: connection.get_full_table_name(E::TABLE).into(),
             connection,

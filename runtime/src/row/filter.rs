@@ -57,7 +57,7 @@ pub(super) fn select<'a>(
     let columns: Vec<_> = columns.into_iter().collect();
     interleave(columns.chunk_by(|a, b| a.family == b.family).map(|group| {
         let family = group[0].family;
-        let whole_family = || Filter::FamilyNameRegexFilter(any_of([family]));
+        let whole_family = || Filter::FamilyNameRegexFilter(literal(family));
         let qualifiers: Vec<_> = group.iter().filter_map(|column| column.qualifier).collect();
         let named = match qualifiers[..] {
             _ if names == Names::FamiliesOnly => whole_family(),
@@ -71,7 +71,7 @@ pub(super) fn select<'a>(
             }),
             _ => chain([
                 whole_family(),
-                Filter::ColumnQualifierRegexFilter(any_of(qualifiers).into()),
+                Filter::ColumnQualifierRegexFilter(any_of(&qualifiers).into()),
             ]),
         };
         let oldest = group[0]
@@ -86,23 +86,24 @@ pub(super) fn since(start: Timestamp) -> Filter {
     Filter::TimestampRangeFilter(range)
 }
 
-/// An RE2 pattern that matches these names literally. Its group captures, because a family's
-/// pattern may not hold the colon of `(?:`.
-fn any_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+/// An RE2 pattern for any of these qualifiers.
+fn any_of(names: &[&str]) -> String {
+    format!("(?:{})", names.iter().map(|name| literal(name)).collect::<Vec<_>>().join("|"))
+}
+
+/// An RE2 pattern that matches only `name`.
+fn literal(name: &str) -> String {
     let mut pattern = String::new();
-    for name in names {
-        pattern.push(if pattern.is_empty() { '(' } else { '|' });
-        for character in name.chars() {
-            match character {
-                '\0' => pattern.push_str(r"\x00"),
-                _ if character.is_ascii_punctuation() && character != '_' => {
-                    pattern.extend(['\\', character])
-                }
-                _ => pattern.push(character),
+    for character in name.chars() {
+        match character {
+            '\0' => pattern.push_str(r"\x00"),
+            _ if character.is_ascii_punctuation() && character != '_' => {
+                pattern.extend(['\\', character]);
             }
+            _ => pattern.push(character),
         }
     }
-    pattern + ")"
+    pattern
 }
 
 pub(super) fn wrap(filter: Filter) -> RowFilter {
