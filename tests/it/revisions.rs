@@ -96,13 +96,31 @@ async fn modify_can_refuse(server: &TestServer) -> Outcome {
     Ok(())
 }
 
+/// A family for each column, since Google's emulator tears reads within one (docs/testing.md).
+#[derive(BigtableEntity)]
+#[bigtable(table = "contended")]
+struct Contended {
+    #[row_key]
+    id: String,
+    #[latest_only]
+    #[bigtable(family = "a")]
+    balance: i64,
+    #[bigtable(family = "b", revision)]
+    revision: Revision,
+}
+
+async fn open(server: &TestServer) -> Outcome {
+    let mut account = Contended { id: "ada".into(), balance: 0, revision: Revision::default() };
+    Ok(account.save_checked(&ready::<Contended>(server).await?).await?)
+}
+
 /// Has 32 tasks add 1 a hundred times, and gives the successes, the unknown outcomes and the total.
 async fn contend(server: &TestServer) -> Outcome<(i64, i64, i64)> {
     let client = server.client();
     let task = |client: Client| async move {
         let (mut successes, mut unknown) = (0, 0);
         for _ in 0..100 {
-            match Account::modify(&client, "ada", |account| account.balance += 1).await {
+            match Contended::modify(&client, "ada", |account| account.balance += 1).await {
                 Ok(_) => successes += 1,
                 Err(error) if error.kind() == ErrorKind::OutcomeUnknown => unknown += 1,
                 Err(error) => return Err(error),
@@ -111,12 +129,12 @@ async fn contend(server: &TestServer) -> Outcome<(i64, i64, i64)> {
         Ok((successes, unknown))
     };
     let counts = futures::future::try_join_all((0..32).map(|_| task(client.clone()))).await?;
-    let total = Account::load(&client, "ada").await?.ok_or("absent")?.balance;
+    let total = Contended::load(&client, "ada").await?.ok_or("absent")?.balance;
     Ok((counts.iter().map(|count| count.0).sum(), counts.iter().map(|count| count.1).sum(), total))
 }
 
 async fn concurrent_modifications_all_count(server: &TestServer) -> Outcome {
-    account("ada", 0).save_checked(&ready::<Account>(server).await?).await?;
+    open(server).await?;
     assert_eq!(contend(server).await?, (3200, 0, 3200));
     Ok(())
 }
@@ -124,7 +142,7 @@ async fn concurrent_modifications_all_count(server: &TestServer) -> Outcome {
 #[tokio::test]
 async fn with_lost_replies_the_total_is_bounded() -> Outcome {
     let server = TestServer::start().await?;
-    account("ada", 0).save_checked(&ready::<Account>(&server).await?).await?;
+    open(&server).await?;
     let mut random = fastrand::Rng::with_seed(9);
     server.inject_with(move |call| match random.u8(..20) {
         _ if call.rpc != Rpc::CheckAndMutateRow => None,

@@ -169,8 +169,20 @@ async fn deletes_own_columns_or_the_row(server: &TestServer) -> Outcome {
 }
 
 async fn concurrent_writers_never_mix(server: &TestServer) -> Outcome {
-    let client = ready::<Reading>(server).await?;
-    let version = |value: i64| Reading { value, unit: value.to_string(), ..reading("t", 0) };
+    /// A family for each column, since Google's emulator tears reads within one (docs/testing.md).
+    #[derive(BigtableEntity)]
+    #[bigtable(table = "contended")]
+    #[latest_only]
+    struct Pair {
+        #[row_key]
+        id: u8,
+        #[bigtable(family = "a")]
+        unit: String,
+        #[bigtable(family = "b")]
+        value: i64,
+    }
+    let client = ready::<Pair>(server).await?;
+    let version = |value: i64| Pair { id: 0, value, unit: value.to_string() };
     version(-1).save(&client).await?;
 
     let mut writers = tokio::task::JoinSet::new();
@@ -192,7 +204,7 @@ async fn concurrent_writers_never_mix(server: &TestServer) -> Outcome {
     let watch = async {
         let mut seen = std::collections::HashSet::new();
         while !done.load(Ordering::Relaxed) {
-            let cells = server.cells("readings", "t#0000000000000000000").await?;
+            let cells = server.cells("contended", "000").await?;
             let [unit, value] = &cells[..] else { panic!("not one cell a column: {cells:?}") };
             assert_eq!(
                 i64::from_be_bytes(value.value[..].try_into()?).to_string().as_bytes(),
