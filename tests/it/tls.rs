@@ -111,6 +111,15 @@ fn builder(front: &Relay, authority_pem: String) -> ClientBuilder {
         .root_certificate(authority_pem)
 }
 
+/// A watched server, its TLS front, and a client that reaches it with these tokens.
+async fn behind_tls(tokens: &Tokens) -> Outcome<(TestServer, Relay, Client)> {
+    let ((server, _), authority) = (watched::<User>().await?, Authority::new());
+    let front = authority.front(&server, "127.0.0.1").await?;
+    let client =
+        builder(&front, authority.pem()).credentials(tokens.credentials()?).connect().await?;
+    Ok((server, front, client))
+}
+
 fn bearers(server: &TestServer) -> Outcome<Vec<String>> {
     let mut bearers: Vec<_> = server
         .take_calls()?
@@ -157,11 +166,8 @@ async fn tokens_are_sent_and_renewed_before_they_expire() -> Outcome {
 #[tokio::test]
 async fn a_call_dropped_during_a_refresh_harms_no_later_call() -> Outcome {
     in_own_process!();
-    let ((server, _), authority, tokens) =
-        (watched::<User>().await?, Authority::new(), Tokens::start(0, 200).await?);
-    let front = authority.front(&server, "127.0.0.1").await?;
-    let client =
-        builder(&front, authority.pem()).credentials(tokens.credentials()?).connect().await?;
+    let tokens = Tokens::start(0, 200).await?;
+    let (server, _front, client) = behind_tls(&tokens).await?;
 
     for fetch in 1..=2 {
         let dropped = tokio::spawn(User::load(&client, "ada"));
@@ -221,11 +227,8 @@ async fn a_token_never_travels_in_plaintext() -> Outcome {
 #[tokio::test]
 async fn refused_credentials_are_reported_and_not_shown() -> Outcome {
     in_own_process!();
-    let ((server, _), authority, tokens) =
-        (watched::<User>().await?, Authority::new(), Tokens::start(9, 400).await?);
-    let front = authority.front(&server, "127.0.0.1").await?;
-    let client =
-        builder(&front, authority.pem()).credentials(tokens.credentials()?).connect().await?;
+    let tokens = Tokens::start(9, 400).await?;
+    let (_server, _front, client) = behind_tls(&tokens).await?;
     let error = fails(User::load(&client, "ada").await, ErrorKind::Credentials, &["gcloud auth"]);
     assert!(!full_text(&error).contains("secret"), "{}", full_text(&error));
     Ok(())

@@ -8,7 +8,7 @@ use super::conditional::{self, Change};
 use super::{Target, key_of, read};
 use crate::client::Backoff;
 use crate::error::{Error, ErrorKind, Result};
-use crate::row::{Predicate, RowWriter, Schema};
+use crate::row::{PlannedColumn, Predicate, RowWriter, Schema};
 use crate::time::Timestamp;
 use crate::{BigtableEntity, Revised, Revision};
 
@@ -29,7 +29,7 @@ impl<E: BigtableEntity> Change for Save<'_, E> {
         self.entity.__write_fields(row);
     }
 
-    fn must_show(&self, _: usize) -> bool {
+    fn must_show(&self, _: &PlannedColumn) -> bool {
         !self.expected.is_new()
     }
 }

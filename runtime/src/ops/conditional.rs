@@ -12,7 +12,7 @@ pub trait Change: Send {
     fn write(&self, row: &mut RowWriter<'_>);
 
     /// Whether a later check depends on loads showing what this writes to the column.
-    fn must_show(&self, column: usize) -> bool;
+    fn must_show(&self, column: &PlannedColumn) -> bool;
 
     fn at(&self) -> Option<Timestamp> {
         None
@@ -30,9 +30,10 @@ pub async fn send(
     revision: Option<Revision>,
 ) -> Result<bool> {
     let (schema, deadline) = (target.home.schema, target.home.table.deadline());
-    let history = schema.sorted_columns_where(|index, column| {
-        column.strategy == Strategy::History && change.must_show(index)
-    });
+    let history: Vec<_> = schema
+        .sorted_columns()
+        .filter(|column| column.strategy == Strategy::History && change.must_show(column))
+        .collect();
     let mut earliest = Timestamp::EARLIEST;
     loop {
         let now = target.now();

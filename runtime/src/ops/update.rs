@@ -12,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::field::{
     AsPart, Clearable, ColumnMap, Field, HasEntries, IntoField, OneColumn, Settable, Slot,
 };
-use crate::row::{Predicate, RowWriter, Schema, When, encode_error};
+use crate::row::{PlannedColumn, Predicate, RowWriter, Schema, When, encode_error};
 use crate::time::Timestamp;
 use crate::{BigtableEntity, Client, Key, Revision, Saveable};
 
@@ -246,9 +246,10 @@ impl Change for Patch {
         }
     }
 
-    fn must_show(&self, column: usize) -> bool {
+    fn must_show(&self, column: &PlannedColumn) -> bool {
         let is_checked = !self.conditions.is_empty() || self.schema.revision.is_some();
-        is_checked && self.at.is_none() && self.changes.iter().any(|(set, _)| *set == column)
+        let mut changed = self.changes.iter().map(|(index, _)| &self.schema.columns[*index]);
+        is_checked && self.at.is_none() && changed.any(|changed| changed.field == column.field)
     }
 
     fn at(&self) -> Option<Timestamp> {

@@ -133,16 +133,8 @@ impl Schema {
         schema
     }
 
-    pub(super) fn sorted_columns(&self) -> impl Iterator<Item = &PlannedColumn> {
+    pub(crate) fn sorted_columns(&self) -> impl Iterator<Item = &PlannedColumn> {
         self.by_name.iter().map(|&index| &self.columns[index])
-    }
-
-    pub(crate) fn sorted_columns_where(
-        &self,
-        keep: impl Fn(usize, &PlannedColumn) -> bool,
-    ) -> Vec<&PlannedColumn> {
-        let columns = self.by_name.iter().map(|&index| (index, &self.columns[index]));
-        columns.filter(|(index, column)| keep(*index, column)).map(|(_, column)| column).collect()
     }
 
     /// The encoded filter that gives the latest live cell of each column.

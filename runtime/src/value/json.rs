@@ -22,7 +22,7 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
         let verdict = json_check::examine(value)?;
         let bytes = serde_json::to_vec(value)
             .map_err(|_| CodecError::expected(json_check::SERIALIZABLE))?;
-        if verdict == Verdict::Doubtful && serde_json::from_slice::<T>(&bytes).is_err() {
+        if verdict == Verdict::Doubtful && <Self as Codec<T>>::decode(&bytes).is_err() {
             return Err(CodecError::expected(
                 "JSON that parses back; a skipped field needs `#[serde(default)]`, and a tagged, \
                  untagged or flattened type cannot hold 128-bit integers or maps with numeric keys",

@@ -1,6 +1,6 @@
 //! The keys that a read has yet to pass, kept as the `RowSet` that asks for them.
 
-use super::protobuf::{Fields, put_bytes};
+use super::protobuf::{Fields, field_size, put_bytes};
 
 #[derive(Default)]
 pub struct KeyList {
@@ -11,7 +11,7 @@ pub struct KeyList {
 impl KeyList {
     /// Takes distinct keys in ascending order.
     pub fn new<'a>(keys: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
-        let mut encoded = Vec::with_capacity(keys.clone().map(|key| key.len() + 3).sum());
+        let mut encoded = Vec::with_capacity(keys.clone().map(|key| field_size(key.len())).sum());
         keys.for_each(|key| put_bytes(&mut encoded, 1, key));
         Self { encoded, passed: 0 }
     }
