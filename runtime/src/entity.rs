@@ -8,7 +8,7 @@ use futures::stream::{self, Stream};
 use crate::error::{Error, Result};
 use crate::field::{Field, Incrementable, OneColumn};
 use crate::key::KeyWriter;
-use crate::ops::{Home, Target, admin, checked, counter, many, read, write};
+use crate::ops::{Home, Target, admin, bulk, checked, counter, many, read, write};
 use crate::row::{RowReader, RowWriter, Schema};
 use crate::{BulkWrite, Client, Key, Revision, Scan, Update, Version};
 
@@ -85,7 +85,7 @@ pub trait BigtableEntity: Sized + Send + 'static {
         Self: Saveable,
         S: Stream<Item: Borrow<Self>> + Send + 'a,
     {
-        BulkWrite::save::<Self>(client, entities)
+        bulk::save::<Self>(client, entities)
     }
 
     /// Deletes many whole rows, in concurrent batches.
@@ -93,7 +93,7 @@ pub trait BigtableEntity: Sized + Send + 'static {
     where
         I: IntoIterator<Item: Key<Self>, IntoIter: Send + 'a>,
     {
-        BulkWrite::delete::<Self>(client, stream::iter(keys))
+        bulk::delete::<Self>(client, stream::iter(keys))
     }
 
     /// Loads any number of entities. The results are in the keys' order, repeats included, with

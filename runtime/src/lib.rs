@@ -35,46 +35,45 @@
 //! | `prost` | `codec = Proto` |
 //! | `unstable-raw` | `Client::raw`, Google's generated client on the same connections |
 
-mod client;
 mod entity;
-mod error;
 pub mod field;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
 mod key;
-mod limits;
 mod ops;
-mod position;
 mod row;
-mod text_form;
 mod time;
-mod transport;
 mod value;
-mod wire;
 
+#[cfg(feature = "unstable-raw")]
+pub use bigtable_entity_client::raw;
+pub use bigtable_entity_client::{
+    BulkError, BulkFailure, BulkWrite, Client, ClientBuilder, Code, Cursor, Error, ErrorKind,
+    Progress, Result, Shard, Table, credentials, proto,
+};
 pub use bigtable_entity_macros::{BigtableEntity, CellValue, KeyPart};
-pub use client::{Client, ClientBuilder};
 pub use entity::{BigtableEntity, Revised, Saveable};
-pub use error::{Error, ErrorKind, Result};
-/// Google's credentials and their builders, for [`ClientBuilder::credentials`].
-pub use google_cloud_auth::credentials;
 pub use key::{Key, KeyBounds, KeyPart, KeyPrefix};
-pub use ops::bulk::{BulkError, BulkFailure, BulkWrite, Progress};
 pub use ops::read::Version;
 pub use ops::scan::{Page, Scan, ScanStream};
 pub use ops::update::Update;
-pub use position::{Cursor, Shard};
 #[cfg(feature = "prost")]
 pub use value::Proto;
 pub use value::{CellValue, Codec, CodecError, Counter, Json, Revision, Text};
 
-/// The types of [`Client::raw`].
-#[cfg(feature = "unstable-raw")]
-pub mod raw {
-    pub use bigtable_proto::google::bigtable::v2;
+use bigtable_entity_client::encoded::{self, limits, text_form};
 
-    pub use crate::transport::RawChannel;
+mod error {
+    pub(crate) use crate::encoded::Quoted;
+    pub(crate) use crate::{Error, ErrorKind, Result};
+}
+
+mod wire {
+    pub(crate) use crate::encoded::{
+        ColumnName, Deletion, KeyRange, Mutations, RawCell as Cell, RawRow as Row, Stamp,
+    };
+    pub(crate) use crate::proto::{self as data, admin};
 }
 
 /// What generated code uses. It can change in any release.

@@ -33,7 +33,7 @@ async fn retries_what_is_transient_and_nothing_else() -> Outcome {
     let (server, client) = watched::<User>().await?;
     let codes = (1..=16).map(Code::from_i32).map(|code| {
         let transient = matches!(code, Code::Unavailable | Code::DeadlineExceeded);
-        (Fault::Fail(code), transient || code == Code::Aborted, transient)
+        (Fault::Fail(code), transient || matches!(code, Code::Aborted | Code::Cancelled), transient)
     });
     let proxy =
         Fault::FailWith(Status::internal("stream terminated by RST_STREAM with error code: 2"));

@@ -12,7 +12,7 @@ on_both_servers!(
     beats_a_cell_from_the_future,
     timestamp_zero_clears_dated_cells,
     stamps_whole_milliseconds_and_the_later_save_wins,
-    timestamps_never_run_backwards,
+    timestamps_follow_the_clock_in_both_directions,
     refuses_json_that_would_not_load,
     refuses_an_entity_with_no_cell,
     deletes_own_columns_or_the_row,
@@ -83,10 +83,10 @@ async fn stamps_whole_milliseconds_and_the_later_save_wins(server: &TestServer) 
     Ok(())
 }
 
-async fn timestamps_never_run_backwards(server: &TestServer) -> Outcome {
+async fn timestamps_follow_the_clock_in_both_directions(server: &TestServer) -> Outcome {
     let client = ready::<User>(server).await?;
     let before_epoch = UNIX_EPOCH - Duration::from_micros(1);
-    for (now, stamped) in [(before_epoch, 1000), (time(50), 50_000), (time(20), 50_000)] {
+    for (now, stamped) in [(before_epoch, 1000), (time(50), 50_000), (time(20), 20_000)] {
         server.set_time(now);
         user("ada", "a").save(&client).await?;
         assert_eq!(server.cells("users", "ada").await?[0].timestamp_micros, stamped);

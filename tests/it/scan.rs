@@ -149,6 +149,11 @@ async fn a_cursor_stays_inside_its_scan(server: &TestServer) -> Outcome {
     let middle = || Reading::scan(&client).prefix(("ab",));
     assert_eq!(collect(middle().after(before.clone())).await?, readings("ab", 0..5));
     assert_eq!(collect(middle().after(beyond.clone())).await?, []);
+    fails(collect(middle().after(before).reverse()).await, ErrorKind::InvalidInput, &["reverse()"]);
+    let cursor_of = async |tenant| {
+        Outcome::Ok(Reading::scan(&client).prefix((tenant,)).reverse().page(1).await?.next)
+    };
+    let (before, beyond) = (cursor_of("a").await?, cursor_of("b").await?);
     assert_eq!(collect(middle().after(before).reverse()).await?, []);
     assert_eq!(collect(middle().after(beyond).reverse()).await?, readings("ab", (0..5).rev()));
 

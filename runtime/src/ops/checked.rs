@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
-
 use super::conditional::{self, Change};
 use super::{Target, key_of, read};
-use crate::client::Backoff;
+use crate::encoded::{Backoff, Deadline};
 use crate::error::{Error, ErrorKind, Result};
 use crate::row::{PlannedColumn, Predicate, RowWriter, Schema};
 use crate::time::Timestamp;
@@ -47,9 +45,18 @@ pub async fn save<E: BigtableEntity + Revised>(
     target: Result<Target>,
     entity: &mut E,
 ) -> Result<()> {
-    let (target, expected, next) = (target?, *entity.__revision(), Revision::random()?);
-    if !conditional::send(&target, &mut Save { entity, expected }, Some(next)).await? {
-        return Err(conflict(&target, expected));
+    let target = target?;
+    save_by(&target, entity, target.deadline()).await
+}
+
+async fn save_by<E: BigtableEntity + Revised>(
+    target: &Target,
+    entity: &mut E,
+    deadline: Deadline,
+) -> Result<()> {
+    let (expected, next) = (*entity.__revision(), Revision::random()?);
+    if !conditional::send(target, &mut Save { entity, expected }, Some(next), deadline).await? {
+        return Err(conflict(target, expected));
     }
     *entity.__revision() = next;
     Ok(())
@@ -76,12 +83,11 @@ where
     X: From<Error>,
 {
     let target = target?;
-    let deadline = target.home.table.deadline();
-    let mut backoff = Backoff::default();
+    let deadline = target.deadline();
+    let mut backoff = Backoff::up_to(LONGEST_WAIT);
     loop {
-        let mut entity = read::load(Ok(target.until(deadline)), E::__read)
-            .await?
-            .ok_or_else(|| not_found(&target))?;
+        let mut entity =
+            read::load_by(&target, E::__read, deadline).await?.ok_or_else(|| not_found(&target))?;
         let loaded = *entity.__revision();
         change(&mut entity)?;
         *entity.__revision() = loaded;
@@ -92,19 +98,17 @@ where
             .into());
         }
 
-        match save(Ok(target.until(deadline)), &mut entity).await {
+        match save_by(&target, &mut entity, deadline).await {
             Ok(()) => return Ok(entity),
             Err(error) if error.kind() != ErrorKind::Conflict => return Err(error.into()),
             Err(_) => {}
         }
-        let delay = backoff.next_delay_up_to(LONGEST_WAIT);
-        if Instant::now() + delay >= deadline {
+        if !backoff.wait(deadline).await {
             let message = format!(
                 "{target} kept changing until the deadline, so nothing was written; allow longer with `Client::with_timeout`"
             );
             return Err(Error::new(ErrorKind::Conflict, message).into());
         }
-        sleep(delay).await;
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::Target;
 use crate::Revision;
+use crate::encoded::Deadline;
 use crate::error::{ErrorKind, Result};
 use crate::row::{PlannedColumn, Predicate, RowWriter, Schema, Strategy, When, filter};
 use crate::time::Timestamp;
@@ -28,8 +29,9 @@ pub async fn send(
     target: &Target,
     change: &mut dyn Change,
     revision: Option<Revision>,
+    deadline: Deadline,
 ) -> Result<bool> {
-    let (schema, deadline) = (target.home.schema, target.home.table.deadline());
+    let schema = target.home.schema;
     let history: Vec<_> = schema
         .sorted_columns()
         .filter(|column| column.strategy == Strategy::History && change.must_show(column))
@@ -40,7 +42,7 @@ pub async fn send(
         let stamp = now.max(earliest);
         let predicate = change.predicate(schema, now).and_none_after(&history, stamp);
         let when = change.at().map_or(When::Now(now), When::At);
-        let write = target.until(deadline).write_if(predicate, when, &|mut row| {
+        let write = target.write_if(predicate, when, &|mut row| {
             if stamp > now {
                 row.stamp_history(stamp);
             }
@@ -49,16 +51,16 @@ pub async fn send(
             row.finish()
         })?;
 
-        match write.send().await {
+        match write.send(target, deadline).await {
             Ok(false) if !history.is_empty() => {}
             Err(error) if error.kind() == ErrorKind::OutcomeUnknown => {
-                let is_ours = Box::pin(holds_token(target.until(deadline), revision)).await;
+                let is_ours = Box::pin(holds_token(target, revision, deadline)).await;
                 return if is_ours == Some(true) { Ok(true) } else { Err(error) };
             }
             outcome => return outcome,
         }
         let predicate = change.predicate(schema, now);
-        match Box::pin(newest_if(target.until(deadline), predicate, &history)).await? {
+        match Box::pin(newest_if(target, predicate, &history, deadline)).await? {
             Some(newest) if newest > stamp => earliest = newest.next(),
             _ => return Ok(false),
         }
@@ -67,20 +69,28 @@ pub async fn send(
 
 /// When the reply is lost, only finding our own token settles the outcome: any other could have
 /// replaced it, or our write could still be on its way.
-async fn holds_token(target: Target, revision: Option<Revision>) -> Option<bool> {
+async fn holds_token(
+    target: &Target,
+    revision: Option<Revision>,
+    deadline: Deadline,
+) -> Option<bool> {
     let (column, token) = (target.home.schema.revision?, revision.as_ref()?.token()?);
     let filter = filter::versions(&target.home.schema.columns[column], target.now(), 1).ok()?;
-    target.read(filter, |_, row| Ok(row.cells().any(|cell| cell.value == token))).await.ok()?
+    target
+        .read(filter, deadline, |row| Ok(row.cells().any(|cell| cell.value == token)))
+        .await
+        .ok()?
 }
 
 /// The time of the newest cell in these columns, if the predicate holds.
 async fn newest_if(
-    target: Target,
+    target: &Target,
     predicate: Predicate,
     columns: &[&PlannedColumn],
+    deadline: Deadline,
 ) -> Result<Option<Timestamp>> {
     let filter = predicate.then_times_of(columns)?;
     let newest =
-        target.read(filter, |_, row| Ok(row.cells().map(|cell| cell.micros).max())).await?;
+        target.read(filter, deadline, |row| Ok(row.cells().map(|cell| cell.micros).max())).await?;
     Ok(newest.flatten().and_then(Timestamp::from_micros))
 }

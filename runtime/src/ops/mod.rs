@@ -17,22 +17,29 @@ pub(crate) mod write;
 use std::any::TypeId;
 use std::fmt;
 
-use crate::client::Table;
+use crate::encoded::{self, Deadline};
 use crate::error::{Quoted, Result};
 use crate::row::Schema;
-use crate::{BigtableEntity, Client, Key};
+use crate::time::Timestamp;
+use crate::{BigtableEntity, Client, Key, Table};
 
 /// Where a client keeps one entity type.
 #[derive(Clone)]
 pub(crate) struct Home {
     schema: &'static Schema,
     table: Table,
+    entity: TypeId,
 }
 
 impl Home {
     pub fn of<E: BigtableEntity>(client: &Client) -> Result<Self> {
         let schema = E::__schema();
-        Ok(Self { schema, table: client.table(TypeId::of::<E>(), schema.table)? })
+        let table = encoded::table_of::<E>(client, schema.table)?;
+        Ok(Self { schema, table, entity: TypeId::of::<E>() })
+    }
+
+    fn now(&self) -> Timestamp {
+        Timestamp::of(encoded::now(&self.table)).unwrap_or(Timestamp::EARLIEST)
     }
 }
 
@@ -52,12 +59,8 @@ impl Target {
         Ok(Self { home: Home::of::<E>(client)?, key: key_of(entity)? })
     }
 
-    /// The same row, for calls that must end by `deadline`.
-    fn until(&self, deadline: tokio::time::Instant) -> Self {
-        Self {
-            home: Home { table: self.home.table.until(deadline), ..self.home },
-            key: self.key.clone(),
-        }
+    fn deadline(&self) -> Deadline {
+        Deadline::starting_now(&self.home.table)
     }
 }
 

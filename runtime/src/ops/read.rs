@@ -5,12 +5,12 @@ use std::time::SystemTime;
 use bytes::Bytes;
 
 use super::Target;
-use crate::client::{Method, Rows};
+use crate::encoded::{self, Deadline};
 use crate::error::Result;
 use crate::field::Slot;
 use crate::row::filter::{self, Values};
 use crate::row::{DecodeRow, Decoder, decode_error};
-use crate::wire::{KeyList, ReadState, Row, Selection};
+use crate::wire::Row;
 use crate::{CodecError, time};
 
 /// One stored version of a field, from [`history`](crate::BigtableEntity::history).
@@ -26,40 +26,37 @@ pub struct Version<T> {
 impl Target {
     /// Reads the row and lets `look` at it, if the filter leaves any of it.
     pub(super) async fn read<T>(
-        self,
+        &self,
         filter: Bytes,
-        mut look: impl FnMut(&str, &Row) -> Result<T>,
+        deadline: Deadline,
+        look: impl FnOnce(&Row) -> Result<T>,
     ) -> Result<Option<T>> {
-        let state = ReadState::new(
-            Selection::Keys(KeyList::new([&self.key[..]].into_iter())),
-            filter,
-            None,
-        );
-        let mut rows = Rows::start(self.home.table, Method::ReadRows, state);
-        let mut seen = None;
-        while rows.advance().await? {
-            seen = Some(look(rows.table().id(), rows.row()));
-        }
-        seen.transpose()
+        encoded::read_row(&self.home.table, &self.key, filter, deadline, look).await?.transpose()
     }
 }
 
 pub async fn load<E>(target: Result<Target>, decode: DecodeRow<E>) -> Result<Option<E>> {
     let target = target?;
-    let schema = target.home.schema;
-    let filter = schema.load_filter(|| target.now())?;
-    Ok(target
-        .read(filter, |table, row| Decoder::new(schema).decode(table, row, decode))
-        .await?
-        .flatten())
+    load_by(&target, decode, target.deadline()).await
+}
+
+pub(super) async fn load_by<E>(
+    Target { home, key }: &Target,
+    decode: DecodeRow<E>,
+    deadline: Deadline,
+) -> Result<Option<E>> {
+    let filter = home.schema.load_filter(|| home.now())?;
+    let look = |row: &Row| Decoder::new(home.schema).decode(home.table.id(), row, decode);
+    let loaded = encoded::load_row(&home.table, home.entity, key, filter, deadline, look).await?;
+    loaded.unwrap_or(Ok(None))
 }
 
 pub async fn exists(target: Result<Target>) -> Result<bool> {
     let target = target?;
     let schema = target.home.schema;
     let filter = filter::load(schema, target.now(), Values::Strip)?;
-    Ok(target.read(filter, |_, row| Ok(Decoder::new(schema).holds_entity(row))).await?
-        == Some(true))
+    let holds_entity = |row: &Row| Ok(Decoder::new(schema).holds_entity(row));
+    Ok(target.read(filter, target.deadline(), holds_entity).await? == Some(true))
 }
 
 pub async fn history<T>(
@@ -68,12 +65,22 @@ pub async fn history<T>(
     most: usize,
 ) -> Result<Vec<Version<T>>> {
     let target = target?;
+    history_by(&target, slot, most, target.deadline()).await
+}
+
+pub(super) async fn history_by<T>(
+    target: &Target,
+    slot: Slot<T>,
+    most: usize,
+    deadline: Deadline,
+) -> Result<Vec<Version<T>>> {
     if most == 0 {
         return Ok(Vec::new());
     }
     let column = &target.home.schema.columns[slot.index];
     let filter = filter::versions(column, target.now(), most.try_into().unwrap_or(i32::MAX))?;
-    let versions = target.read(filter, |table, row| {
+    let table = target.home.table.id();
+    let versions = target.read(filter, deadline, |row| {
         let versions = row.cells().map(|cell| {
             let unreadable =
                 |error| decode_error(table, row.key(), column, &[], cell.value, &error);

@@ -260,7 +260,7 @@ impl Change for Patch {
 async fn apply(home: Result<Home>, mut patch: Patch) -> Result<()> {
     let target = Target { home: home?, key: patch.key.clone()? };
     let revision = patch.schema.revision.map(|_| Revision::random()).transpose()?;
-    match conditional::send(&target, &mut patch, revision).await? {
+    match conditional::send(&target, &mut patch, revision, target.deadline()).await? {
         true => Ok(()),
         false if patch.conditions.is_empty() => Err(not_found(&target)),
         false => {

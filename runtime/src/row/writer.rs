@@ -8,7 +8,7 @@ use crate::field::Slot;
 use crate::limits;
 use crate::time::Timestamp;
 use crate::wire::data::TimestampRange;
-use crate::wire::{Deletion, Mutations, Stamp, WriteKind};
+use crate::wire::{Deletion, Mutations, Stamp};
 use crate::{CodecError, Revision};
 
 #[derive(Clone, Copy)]
@@ -31,14 +31,9 @@ pub struct RowWriter<'a> {
 }
 
 impl<'a> RowWriter<'a> {
-    pub(crate) fn new(
-        schema: &'a Schema,
-        out: &'a mut Vec<u8>,
-        kind: WriteKind,
-        when: When,
-    ) -> Self {
+    pub(crate) fn new(schema: &'a Schema, mutations: Mutations<'a>, when: When) -> Self {
         let (When::Now(time) | When::At(time)) = when;
-        let (mutations, stamp) = (Mutations::new(out, kind), Stamp::new(time.micros()));
+        let stamp = Stamp::new(time.micros());
         Self { schema, mutations, when, stamp, history_stamp: stamp, cells: 0, error: None }
     }
 

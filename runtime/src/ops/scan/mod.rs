@@ -10,7 +10,7 @@ use plan::{End, Plan};
 pub use stream::ScanStream;
 
 use super::Home;
-use crate::client::Method;
+use crate::encoded::{self, Deadline, Rows};
 use crate::error::{Error, Result};
 use crate::row::Decoder;
 use crate::wire::KeyRange;
@@ -90,8 +90,9 @@ impl<E: BigtableEntity> Scan<E> {
     /// Keeps one of the pieces that [`shards`](Self::shards) gave. The piece carries its scan's
     /// range and direction.
     pub fn shard(mut self, shard: Shard) -> Self {
-        self.plan.narrow(Ok(shard.range));
-        self.plan.reversed |= shard.reversed;
+        let (ranges, reversed) = encoded::shard_parts(shard);
+        self.plan.shard.intersect(&ranges);
+        self.plan.reversed |= reversed;
         self
     }
 
@@ -115,29 +116,29 @@ impl<E: BigtableEntity> Scan<E> {
         if size == 0 {
             return Err(Error::invalid("a page's size must be at least 1"));
         }
-        let mut remaining = self.plan.remaining();
+        let (table, query) = self.plan.query()?;
+        let (mut remaining, reversed) = (query.remaining(), query.reversed);
         // One more row tells whether there is a next page.
-        let wanted = (size as u64).saturating_add(1).min(remaining.unwrap_or(u64::MAX));
-        let mut rows = self.plan.start(Method::ReadRows, Some(wanted))?;
+        let wanted = (size as u64).saturating_add(1);
+        let mut rows = Rows::page(&table, query, wanted, Deadline::starting_now(&table))?;
 
         let (mut decoder, mut page) =
             (Decoder::new(E::__schema()), Page { items: Vec::new(), next: None });
         let mut last_key = Vec::new();
         while rows.advance().await? {
-            let Some(item) = decoder.decode(rows.table().id(), rows.row(), E::__read).transpose()
-            else {
+            let Some(item) = decoder.decode(table.id(), rows.row(), E::__read).transpose() else {
                 rows.discard();
                 continue;
             };
             if page.items.len() == size || (item.is_err() && !page.items.is_empty()) {
-                page.next = Some(Cursor { last_key, remaining });
+                page.next = Some(encoded::cursor_after(last_key, remaining, reversed));
                 rows.finish().await;
                 break;
             }
             rows.row().key().clone_into(&mut last_key);
             remaining = remaining.map(|items| items - 1);
             page.items.push(item.map_err(|error| {
-                error.with_cursor(Cursor { last_key: last_key.clone(), remaining })
+                error.with_cursor(encoded::cursor_after(last_key.clone(), remaining, reversed))
             })?);
         }
         Ok(page)

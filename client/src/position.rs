@@ -1,0 +1,152 @@
+//! Places in a scan that can leave the process: cursors and shards.
+
+use std::fmt;
+use std::str::FromStr;
+
+use prost::Message;
+
+use crate::error::Error;
+use crate::text_form;
+use crate::wire::{KeyRange, KeyRanges};
+
+/// Where the next page of a scan starts.
+///
+/// Its text, from `Display` or serde, is safe in a URL, and `FromStr` reads it back. The text is
+/// not secret: it holds the last row's key. A forged cursor cannot take a scan outside its range.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cursor {
+    pub(crate) last_key: Vec<u8>,
+    /// What is left of the scan's limit, so that a limit spans pages.
+    pub(crate) remaining: Option<u64>,
+    /// The scan's direction, which cursors of release 0.1 did not record.
+    pub(crate) reversed: Option<bool>,
+}
+
+/// One piece of a scan, from `Scan::shards`.
+///
+/// Send it to another task or machine through `Display` and `FromStr`, or serde, and read it
+/// there with `Scan::shard`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shard {
+    pub(crate) ranges: KeyRanges,
+    pub(crate) reversed: bool,
+}
+
+/// The place just past `last_key`, in a scan that has `remaining` rows of its limit left.
+pub fn cursor_after(last_key: Vec<u8>, remaining: Option<u64>, reversed: bool) -> Cursor {
+    Cursor { last_key, remaining, reversed: Some(reversed) }
+}
+
+/// A shard's keys, and whether its scan is reversed.
+pub fn shard_parts(shard: Shard) -> (KeyRanges, bool) {
+    (shard.ranges, shard.reversed)
+}
+
+/// The serialized form of both. Neither parses as the other, since each needs its own field.
+#[derive(Message)]
+struct Stored {
+    #[prost(bytes = "vec", optional, tag = "1")]
+    last_key: Option<Vec<u8>>,
+    #[prost(uint64, optional, tag = "2")]
+    remaining: Option<u64>,
+    #[prost(bytes = "vec", optional, tag = "3")]
+    start: Option<Vec<u8>>,
+    #[prost(bytes = "vec", optional, tag = "4")]
+    end: Option<Vec<u8>>,
+    #[prost(bool, optional, tag = "5")]
+    reversed: Option<bool>,
+    /// A shard's ranges after the first.
+    #[prost(message, repeated, tag = "6")]
+    more: Vec<StoredRange>,
+}
+
+#[derive(Message)]
+struct StoredRange {
+    #[prost(bytes = "vec", tag = "1")]
+    start: Vec<u8>,
+    #[prost(bytes = "vec", optional, tag = "2")]
+    end: Option<Vec<u8>>,
+}
+
+impl Stored {
+    fn parse(text: &str) -> Option<Self> {
+        Self::decode(&text_form::decode(text)?[..]).ok()
+    }
+
+    fn show(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        text_form::encode(&self.encode_to_vec(), f)
+    }
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let last_key = Some(self.last_key.clone());
+        Stored { last_key, remaining: self.remaining, reversed: self.reversed, ..Stored::default() }
+            .show(f)
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Stored::parse(text)
+            .and_then(|stored| {
+                let Stored { last_key, remaining, reversed, .. } = stored;
+                Some(Self { last_key: last_key?, remaining, reversed })
+            })
+            .filter(|cursor| (1..=crate::limits::ROW_KEY.max).contains(&cursor.last_key.len()))
+            .ok_or_else(|| text_form::refuse("cursor"))
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut ranges = self.ranges.iter().cloned();
+        let KeyRange { start, end } = ranges.next().unwrap_or_else(KeyRange::empty);
+        let more = ranges.map(|KeyRange { start, end }| StoredRange { start, end }).collect();
+        let reversed = self.reversed.then_some(true);
+        Stored { start: Some(start), end, reversed, more, ..Stored::default() }.show(f)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match Stored::parse(text) {
+            Some(Stored { start: Some(start), end, reversed, more, .. }) => {
+                let more =
+                    more.into_iter().map(|StoredRange { start, end }| KeyRange { start, end });
+                let ranges = [KeyRange { start, end }].into_iter().chain(more).collect();
+                Ok(Self { ranges, reversed: reversed == Some(true) })
+            }
+            _ => Err(text_form::refuse("shard")),
+        }
+    }
+}
+
+crate::__serde_as_text!(Cursor);
+crate::__serde_as_text!(Shard);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cursor_of_the_first_release_parses_with_no_direction() {
+        let cursor: Cursor = "CgNhZGEQBw".parse().unwrap();
+        assert_eq!(cursor, Cursor { last_key: b"ada".into(), remaining: Some(7), reversed: None });
+    }
+
+    #[test]
+    fn text_keeps_the_direction_and_every_range() {
+        for reversed in [false, true] {
+            let cursor = cursor_after(b"ada".into(), None, reversed);
+            assert_eq!(cursor.to_string().parse::<Cursor>().unwrap(), cursor);
+            let ranges = [b"a", b"c", b"\xff"].map(|start| KeyRange::prefix(start));
+            let shard = Shard { ranges: ranges.into_iter().collect(), reversed };
+            assert_eq!(shard.to_string().parse::<Shard>().unwrap(), shard);
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! A read that resumes where it stopped when its stream breaks.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::Query;
+use crate::call::{Deadline, Operation, Policy, Rpc};
+use crate::client::Table;
+use crate::error::{Error, Result};
+use crate::position::Cursor;
+use crate::transport::{Cause, Failure};
+use crate::wire::{KeyList, RawRow, ReadState, Selection};
+
+/// How long a scan waits for progress, unless its client has a timeout.
+const SCAN_PATIENCE: Duration = Duration::from_secs(5 * 60);
+
+/// A read in progress, which lends one row at a time.
+pub struct Rows {
+    operation: Operation,
+    state: ReadState,
+    /// How far a scan has come. Its key is empty until it has come anywhere.
+    position: Option<Cursor>,
+    has_failed: bool,
+}
+
+impl Rows {
+    /// Reads up to `most` rows of a scan, all by one deadline.
+    pub fn page(table: &Table, query: Query, most: u64, deadline: Deadline) -> Result<Self> {
+        let limit = query.remaining().map_or(most, |remaining| remaining.min(most));
+        Self::of_query(table, Policy::READ_BATCH, query, Some(limit), deadline)
+    }
+
+    /// Reads a whole scan, for as long as it makes progress.
+    pub(super) fn scan(table: &Table, query: Query) -> Result<Self> {
+        let deadline = Deadline::after(table.timeout.unwrap_or(SCAN_PATIENCE));
+        let limit = query.remaining();
+        Self::of_query(table, Policy::SCAN, query, limit, deadline)
+    }
+
+    pub(crate) fn of_keys(
+        table: &Table,
+        policy: Policy,
+        keys: KeyList,
+        filter: Bytes,
+        deadline: Deadline,
+    ) -> Self {
+        Self {
+            operation: Operation::start(table, policy, deadline),
+            state: ReadState::new(Selection::Keys(keys), filter, None),
+            position: None,
+            has_failed: false,
+        }
+    }
+
+    fn of_query(
+        table: &Table,
+        policy: Policy,
+        query: Query,
+        limit: Option<u64>,
+        deadline: Deadline,
+    ) -> Result<Self> {
+        let selection = Selection::ranges(query.unread()?, query.reversed);
+        let position = Cursor {
+            remaining: query.remaining(),
+            reversed: Some(query.reversed),
+            last_key: query.after.map(|cursor| cursor.last_key).unwrap_or_default(),
+        };
+        Ok(Self {
+            operation: Operation::start(table, policy, deadline),
+            state: ReadState::new(selection, query.filter, limit),
+            position: Some(position),
+            has_failed: false,
+        })
+    }
+
+    /// Moves to the next row, and returns whether there is one.
+    pub async fn advance(&mut self) -> Result<bool> {
+        while !self.advance_buffered()? {
+            if !self.fetch().await.map_err(|error| self.end_with(error))? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Moves to the next row if it has already arrived.
+    pub(super) fn advance_buffered(&mut self) -> Result<bool> {
+        let advanced = self.state.advance();
+        let advanced =
+            advanced.map_err(|malformed| self.end_with(self.operation.fail(malformed.into())))?;
+        if let (true, Some(position)) = (advanced, &mut self.position) {
+            self.state.row().key().clone_into(&mut position.last_key);
+            position.remaining = position.remaining.map(|rows| rows.saturating_sub(1));
+        }
+        Ok(advanced)
+    }
+
+    /// Whether an error has ended the read. One that is about a single row does not.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
+    /// The place past the rows given so far, once a scan has come anywhere.
+    pub(super) fn cursor(&self) -> Option<Cursor> {
+        self.position.clone().filter(|position| !position.last_key.is_empty())
+    }
+
+    fn end_with(&mut self, error: Error) -> Error {
+        self.has_failed = true;
+        error
+    }
+
+    /// Stops reading. A read that has all that it asked for is left to end by itself.
+    pub async fn finish(mut self) {
+        if self.state.is_complete() {
+            // Whatever goes wrong now, the rows are in hand.
+            let _ = self.advance().await;
+        }
+    }
+
+    /// The row that `advance` moved to.
+    #[inline]
+    pub fn row(&self) -> &RawRow {
+        self.state.row()
+    }
+
+    /// Keeps the current row from counting against the limit.
+    pub fn discard(&mut self) {
+        self.state.discard();
+        if let Some(position) = &mut self.position {
+            position.remaining = position.remaining.map(|rows| rows + 1);
+        }
+    }
+
+    /// Waits for one more response, and returns whether there was one.
+    async fn fetch(&mut self) -> Result<bool> {
+        if self.state.take_progress() {
+            self.operation.record_progress();
+        }
+        loop {
+            // An attempt with nothing more to send is left to end by itself, so that the server
+            // does not count it as cancelled.
+            if self.state.is_complete()
+                && (!self.operation.has_attempt() || self.state.has_surplus())
+            {
+                self.operation.end_attempt();
+                return Ok(false);
+            }
+            match self.receive().await {
+                Ok(true) => return Ok(true),
+                Ok(false) => {}
+                Err(failure) if self.state.is_complete() && failure.cause != Cause::Malformed => {
+                    self.operation.end_attempt();
+                }
+                Err(failure) => self.operation.recover(failure).await?,
+            }
+        }
+    }
+
+    async fn receive(&mut self) -> Result<bool, Failure> {
+        if !self.operation.has_attempt() {
+            let request = self.state.request(self.operation.table().head(Rpc::ReadRows));
+            self.operation.send(request).await?;
+        }
+        match self.operation.receive().await? {
+            Some(response) => self.state.feed(response),
+            None => return Ok(self.state.finish().map(|()| false)?),
+        }
+        Ok(true)
+    }
+}

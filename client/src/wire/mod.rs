@@ -1,0 +1,37 @@
+//! Bigtable's messages as bytes. Nothing here does I/O.
+//!
+//! Only the messages that grow with the data are written and read by hand. The rest use the
+//! generated types.
+
+mod chunks;
+#[cfg(test)]
+mod conformance;
+mod frames;
+mod keys;
+mod mutation;
+mod protobuf;
+mod range;
+mod ranges;
+mod read;
+mod request;
+
+pub(crate) use bigtable_admin_proto::google::bigtable::admin::v2 as admin;
+pub(crate) use bigtable_proto::google::bigtable::v2 as data;
+pub(crate) use bigtable_proto::google::rpc;
+
+pub use chunks::{RawCell, RawRow};
+pub(crate) use frames::Deframer;
+pub(crate) use keys::KeyList;
+pub use mutation::{ColumnName, Deletion, Mutations, Stamp};
+pub use range::KeyRange;
+pub use ranges::KeyRanges;
+pub(crate) use read::{ReadState, Selection};
+pub(crate) use request::{Request, WriteKind, put_entry_token};
+
+/// A way in which a reply broke the protocol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Malformed(pub &'static str);
+
+pub(crate) fn decode<M: prost::Message + Default>(message: &[u8]) -> Result<M, Malformed> {
+    M::decode(message).map_err(|_| protobuf::INVALID)
+}

@@ -1,0 +1,185 @@
+//! One read from start to end: what is left to ask for, and the rows that come back.
+
+use bytes::Bytes;
+use prost::Message;
+
+use super::chunks::{Event, Merger, RawRow};
+use super::data::RowSet;
+use super::protobuf::{put_bytes, put_number};
+use super::{KeyList, KeyRanges, Malformed, Request};
+
+/// The fields of `ReadRowsRequest`.
+const ROWS: u8 = 2;
+const FILTER: u8 = 3;
+const ROWS_LIMIT: u8 = 4;
+const REVERSED: u8 = 7;
+
+/// With the largest filter and one more range, this stays within a request's 512 KiB.
+const ROW_SET_BYTES: usize = 448 * 1024;
+
+/// The rows that a read has yet to pass.
+pub enum Selection {
+    Keys(KeyList),
+    /// Those that did not fit in the current request are asked for `later`.
+    Ranges {
+        asked: KeyRanges,
+        later: KeyRanges,
+        reversed: bool,
+    },
+}
+
+impl Selection {
+    pub fn ranges(ranges: KeyRanges, reversed: bool) -> Self {
+        Self::Ranges { asked: KeyRanges::default(), later: ranges, reversed }
+    }
+
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Keys(keys) => keys.row_set().is_empty(),
+            Self::Ranges { asked, later, .. } => asked.is_empty() && later.is_empty(),
+        }
+    }
+
+    /// Drops everything up to and including `key`, and returns whether `key` was still wanted.
+    fn pass(&mut self, key: &[u8]) -> bool {
+        match self {
+            Self::Keys(keys) => keys.pass(key),
+            Self::Ranges { asked, reversed, .. } => asked.pass(key, *reversed),
+        }
+    }
+
+    /// Drops everything that the current request asked for.
+    fn pass_request(&mut self) {
+        match self {
+            Self::Keys(keys) => *keys = KeyList::default(),
+            Self::Ranges { asked, .. } => *asked = KeyRanges::default(),
+        }
+    }
+
+    fn write_request(&mut self, out: &mut Vec<u8>) {
+        match self {
+            Self::Keys(keys) => put_bytes(out, ROWS, keys.row_set()),
+            Self::Ranges { asked, later, reversed } => {
+                asked.fill_from(later, ROW_SET_BYTES, *reversed);
+                let mut rows = RowSet::default();
+                for range in asked.iter() {
+                    match range.only_key() {
+                        Some(key) => rows.row_keys.push(key.to_vec()),
+                        None => rows.row_ranges.push(range.to_proto()),
+                    }
+                }
+                put_bytes(out, ROWS, &rows.encode_to_vec());
+                put_number(out, REVERSED, u64::from(*reversed));
+            }
+        }
+    }
+}
+
+pub struct ReadState {
+    selection: Selection,
+    filter: Bytes,
+    merger: Merger,
+    /// How many more rows the caller wants.
+    remaining: Option<u64>,
+    /// How many rows the caller had no use for. Later requests ask for as many more, so that a
+    /// long run of them takes few requests.
+    discarded: u64,
+    /// How many more rows the current request's limit allows.
+    allowed: Option<u64>,
+    progressed: bool,
+}
+
+impl ReadState {
+    pub fn new(selection: Selection, filter: Bytes, limit: Option<u64>) -> Self {
+        let merger = Merger::default();
+        Self {
+            selection,
+            filter,
+            merger,
+            remaining: limit,
+            discarded: 0,
+            allowed: None,
+            progressed: false,
+        }
+    }
+
+    /// Whether there is nothing left to ask for. To Bigtable, no keys would mean the whole table
+    /// and a limit of zero no limit.
+    pub fn is_complete(&self) -> bool {
+        self.remaining == Some(0) || self.selection.is_empty()
+    }
+
+    /// Whether the current request may go on sending rows that nobody wants.
+    pub fn has_surplus(&self) -> bool {
+        self.remaining == Some(0) && self.allowed != Some(0)
+    }
+
+    /// Asks for what is left, and forgets any partial row.
+    pub fn request(&mut self, head: &[u8]) -> Bytes {
+        self.merger = Merger::default();
+        self.allowed =
+            self.remaining.map(|rows| rows.saturating_add(self.discarded).min(i64::MAX as u64));
+
+        let mut request = Request::new(head, self.filter.len() + 128);
+        let out = request.buffer();
+        self.selection.write_request(out);
+        put_bytes(out, FILTER, &self.filter);
+        put_number(out, ROWS_LIMIT, self.allowed.unwrap_or(0));
+        request.finish()
+    }
+
+    pub fn feed(&mut self, response: Bytes) {
+        self.merger.feed(response);
+    }
+
+    /// Moves to the next row of the responses fed so far, if there is one.
+    pub fn advance(&mut self) -> Result<bool, Malformed> {
+        if self.has_surplus() {
+            return Ok(false);
+        }
+        match self.merger.next()? {
+            Event::Drained { last_scanned } => {
+                if let Some(key) = last_scanned {
+                    self.progressed |= self.selection.pass(key);
+                }
+                Ok(false)
+            }
+            Event::Row => {
+                if !self.selection.pass(self.merger.row().key()) || self.allowed == Some(0) {
+                    return Err(Malformed("a row is out of order, or was not asked for"));
+                }
+                self.remaining = self.remaining.map(|rows| rows - 1);
+                self.allowed = self.allowed.map(|rows| rows - 1);
+                self.progressed = true;
+                Ok(true)
+            }
+        }
+    }
+
+    /// The row that `advance` moved to.
+    #[inline]
+    pub fn row(&self) -> &RawRow {
+        self.merger.row()
+    }
+
+    /// Keeps the current row from counting against the limit.
+    pub fn discard(&mut self) {
+        self.remaining = self.remaining.map(|rows| rows + 1);
+        self.discarded += 1;
+    }
+
+    /// Whether the read has moved on since this was last asked.
+    pub fn take_progress(&mut self) -> bool {
+        std::mem::take(&mut self.progressed)
+    }
+
+    /// Notes that the server ended the current request without an error.
+    pub fn finish(&mut self) -> Result<(), Malformed> {
+        self.merger.finish()?;
+        // A request that stopped short of its limit ran out of rows.
+        if self.allowed != Some(0) {
+            self.selection.pass_request();
+        }
+        Ok(())
+    }
+}

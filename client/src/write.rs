@@ -1,0 +1,108 @@
+//! Writes to one row.
+
+use std::any::TypeId;
+
+use bytes::Bytes;
+
+use crate::call::{Deadline, Operation, Policy, Rpc};
+use crate::client::Table;
+use crate::error::Result;
+use crate::wire::data::{
+    self, CheckAndMutateRowResponse, MutateRowResponse, ReadModifyWriteRowRequest,
+    ReadModifyWriteRowResponse, ReadModifyWriteRule,
+};
+use crate::wire::{Mutations, Request, WriteKind};
+
+/// Whether a write may reach the server twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Delivery {
+    /// It is sent again after a lost reply.
+    #[default]
+    Repeatable,
+    /// It carries an idempotency token, and a lost reply is `OutcomeUnknown`.
+    Once,
+}
+
+/// A `MutateRow` request under construction. Every attempt sends the same bytes.
+pub struct Write {
+    request: Request,
+    mutations: usize,
+}
+
+impl Write {
+    /// Starts a write whose mutations are likely to take `capacity` bytes.
+    pub fn new(table: &Table, key: &[u8], capacity: usize) -> Self {
+        let request = Request::for_row(table.head(Rpc::MutateRow), key, capacity);
+        Self { request, mutations: 0 }
+    }
+
+    /// Starts a plain save, which may share a request with other saves of the same `entity` type.
+    pub fn save(table: &Table, _entity: TypeId, key: &[u8], capacity: usize) -> Self {
+        Self::new(table, key, capacity)
+    }
+
+    /// Where the mutations go.
+    pub fn mutations(&mut self) -> Mutations<'_> {
+        Mutations::new(self.request.buffer(), &mut self.mutations, WriteKind::Single)
+    }
+
+    /// Sends it to the table that it was started for.
+    pub async fn send(
+        mut self,
+        table: &Table,
+        delivery: Delivery,
+        deadline: Deadline,
+    ) -> Result<()> {
+        let mut policy = Policy::WRITE_ROW;
+        if delivery == Delivery::Once {
+            self.request.idempotency_token();
+            policy = policy.once();
+        }
+        let MutateRowResponse {} =
+            Operation::unary(table, policy, deadline, self.request.finish()).await?;
+        Ok(())
+    }
+}
+
+/// A `CheckAndMutateRow` request under construction. It is never sent twice.
+pub struct ConditionalWrite {
+    request: Request,
+    mutations: usize,
+}
+
+impl ConditionalWrite {
+    /// Starts a write with an encoded `RowFilter` as its predicate.
+    pub fn new(table: &Table, key: &[u8], predicate: &[u8], capacity: usize) -> Self {
+        let head = table.head(Rpc::CheckAndMutateRow);
+        let mut request = Request::for_row(head, key, predicate.len() + capacity);
+        request.predicate(predicate);
+        Self { request, mutations: 0 }
+    }
+
+    /// Where the mutations go that apply if the predicate matches a cell, or if it matches none.
+    pub fn mutations(&mut self, if_matched: bool) -> Mutations<'_> {
+        let kind = WriteKind::Conditional { if_matched };
+        Mutations::new(self.request.buffer(), &mut self.mutations, kind)
+    }
+
+    /// Sends it to the table that it was started for, and returns whether the predicate matched.
+    pub async fn send(self, table: &Table, deadline: Deadline) -> Result<bool> {
+        let reply: CheckAndMutateRowResponse =
+            Operation::unary(table, Policy::WRITE_IF, deadline, self.request.finish()).await?;
+        Ok(reply.predicate_matched)
+    }
+}
+
+/// Applies the rules, and gives the cells that they made. It is never sent twice.
+pub async fn read_modify_write(
+    table: &Table,
+    key: &[u8],
+    rules: Vec<ReadModifyWriteRule>,
+    deadline: Deadline,
+) -> Result<data::Row> {
+    let fields = ReadModifyWriteRowRequest { row_key: key.into(), rules, ..Default::default() };
+    let body: Bytes = Request::of(table.head(Rpc::ReadModifyWriteRow), &fields);
+    let reply: ReadModifyWriteRowResponse =
+        Operation::unary(table, Policy::READ_MODIFY_WRITE, deadline, body).await?;
+    Ok(reply.row.unwrap_or_default())
+}
