@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Rpc;
+
 /// Why a test server could not do what was asked.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
@@ -16,6 +18,20 @@ pub enum Error {
     /// The named control was used on Google's emulator.
     #[error("`{0}` needs the embedded server; use `TestServer::start`, not `TestServer::emulator`")]
     NeedsEmbedded(&'static str),
+    /// A fault was injected for a call that it cannot affect.
+    #[error("this fault applies only to {only_for:?}, so it would never fire on {rpc:?}")]
+    FaultCannotApply {
+        /// The call that it was injected for.
+        rpc: Rpc,
+        /// The call that it can affect.
+        only_for: Rpc,
+    },
+    /// `take_calls` was used before `record_calls`.
+    #[error("`take_calls` has nothing to give: call `record_calls` before the calls are made")]
+    NotRecording,
+    /// No open connection has this number.
+    #[error("connection {0} is not open; `connections` lists those that are")]
+    NoSuchConnection(usize),
     /// A server could not be started.
     #[error("the test server could not start: {0}")]
     Start(#[from] std::io::Error),

@@ -2,8 +2,14 @@
 
 use bytes::Bytes;
 use http::HeaderMap;
+use prost::Message;
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Status};
+
+use crate::data::{MutateRowsRequest, ReadRowsRequest};
+
+/// The bytes before each gRPC message: a flag and a length.
+pub(crate) const FRAME_HEADER: usize = 5;
 
 /// The calls that the embedded server answers. All others get `UNIMPLEMENTED`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +33,13 @@ pub enum Rpc {
     CreateTable,
     /// Sent by `ensure_table`.
     ModifyColumnFamilies,
+    /// Sent by `list_tables`.
+    ListTables,
+    /// Sent by a table's `delete`.
+    DeleteTable,
+    /// Sent to warm a new connection. It is neither recorded nor shown to a rule, unless the test
+    /// calls [`watch_pings`](crate::TestServer::watch_pings).
+    PingAndWarm,
 }
 
 impl Rpc {
@@ -43,6 +56,9 @@ impl Rpc {
             (ADMIN, "GetTable") => Self::GetTable,
             (ADMIN, "CreateTable") => Self::CreateTable,
             (ADMIN, "ModifyColumnFamilies") => Self::ModifyColumnFamilies,
+            (ADMIN, "ListTables") => Self::ListTables,
+            (ADMIN, "DeleteTable") => Self::DeleteTable,
+            (DATA, "PingAndWarm") => Self::PingAndWarm,
             _ => return None,
         })
     }
@@ -60,6 +76,26 @@ pub struct Call {
     pub message: Bytes,
     /// The connection that it came on, numbered from 0 in the order that they were opened.
     pub connection: usize,
+}
+
+impl Call {
+    /// The entries of a `MutateRows`, or the keys and ranges of a `ReadRows`. It is at least 1, and
+    /// is 1 for every other call.
+    #[must_use]
+    pub fn rows(&self) -> usize {
+        let message = self.message.clone();
+        let rows = match self.rpc {
+            Rpc::MutateRows => {
+                MutateRowsRequest::decode(message).ok().map(|request| request.entries.len())
+            }
+            Rpc::ReadRows => ReadRowsRequest::decode(message)
+                .ok()
+                .and_then(|request| request.rows)
+                .map(|set| set.row_keys.len() + set.row_ranges.len()),
+            _ => None,
+        };
+        rows.unwrap_or(1).max(1)
+    }
 }
 
 /// Something to go wrong with one call.
@@ -98,6 +134,17 @@ pub enum Fault {
     Reply(Box<RawReply>),
 }
 
+impl Fault {
+    /// The one call that the fault can affect, if it cannot affect them all.
+    pub(crate) fn only_for(&self) -> Option<Rpc> {
+        match self {
+            Self::SplitChunks(_) | Self::ResetChunks => Some(Rpc::ReadRows),
+            Self::FailEntries(_) => Some(Rpc::MutateRows),
+            _ => None,
+        }
+    }
+}
+
 /// Lets the calls under [`Fault::Hold`] go on.
 #[derive(Clone, Debug, Default)]
 pub struct Gate(pub(crate) CancellationToken);
@@ -125,13 +172,8 @@ pub struct RawReply {
 impl RawReply {
     /// A well-formed gRPC reply that holds these protobuf messages and ends with `status`.
     pub fn grpc(messages: impl IntoIterator<Item = Vec<u8>>, status: &Status) -> Self {
-        let frame = |message: Vec<u8>| {
-            [&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat().into()
-        };
-        let mut metadata = HeaderMap::new();
-        // Only a message that is not valid in a header fails, and tonic percent-encodes it.
-        let _ = status.add_header(&mut metadata);
-        let data: Vec<_> = messages.into_iter().map(frame).collect();
+        let metadata = status_headers(status);
+        let data: Vec<_> = messages.into_iter().map(|message| frame(&message)).collect();
         if data.is_empty() {
             Self { headers: metadata, ..Self::default() }
         } else {
@@ -144,4 +186,15 @@ impl From<RawReply> for Fault {
     fn from(reply: RawReply) -> Self {
         Self::Reply(Box::new(reply))
     }
+}
+
+pub(crate) fn frame(message: &[u8]) -> Bytes {
+    [&[0][..], &(message.len() as u32).to_be_bytes(), message].concat().into()
+}
+
+pub(crate) fn status_headers(status: &Status) -> HeaderMap {
+    let mut headers = HeaderMap::new();
+    // Only a message that is not valid in a header fails, and tonic percent-encodes it.
+    let _ = status.add_header(&mut headers);
+    headers
 }

@@ -35,13 +35,18 @@ mod emulator;
 mod error;
 mod fault;
 mod inspector;
+mod network;
 mod server;
 
 pub use error::Error;
 pub use fault::{Call, Fault, Gate, RawReply, Rpc};
 pub use inspector::{Cell, Inspector};
+pub use network::{Capacity, Link, Outage};
 pub use server::TestServer;
 pub use tonic::{Code, Status};
 
 use bigtable_admin_proto::google::bigtable::admin::v2 as admin;
 use bigtable_proto::google::bigtable::v2 as data;
+
+const ZONE: &str = "test-zone";
+const CLUSTER: &str = "test-cluster";

@@ -4,101 +4,111 @@
 //! messages only with Google's generated types.
 
 mod answer;
+mod call;
 mod chunks;
 mod connection;
+mod connections;
 mod filter;
+mod link;
 mod mutate;
+mod pattern;
+mod port;
+mod queue;
 mod read;
+mod row_set;
 mod schema;
+mod script;
 mod store;
+mod write;
 
-use std::collections::HashMap;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tokio::net::TcpListener;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::task::JoinSet;
-use tokio_util::task::AbortOnDropHandle;
 
+use crate::Capacity;
 use crate::clock::Clock;
-use crate::{Call, Fault, Rpc};
-use connection::Handle;
+use connections::Connections;
+use port::Port;
+pub use queue::Queue;
+use script::Script;
 use store::Store;
 
 pub struct Embedded {
     pub shared: Arc<Shared>,
-    _listener: AbortOnDropHandle<()>,
+    pub port: Arc<Port>,
+    /// A second port, so that a test can see what is stored whatever it has done to the network.
+    pub inspector_address: SocketAddr,
+    listeners: Mutex<JoinSet<()>>,
 }
 
 pub struct Shared {
     pub store: Mutex<Store>,
     pub script: Mutex<Script>,
-    /// The open connections that a client has used, which leaves out the inspector's.
-    connections: Mutex<HashMap<usize, Arc<Handle>>>,
-}
-
-type Rule = Box<dyn FnMut(&Call) -> Option<Fault> + Send>;
-
-/// What the test has asked for.
-#[derive(Default)]
-pub struct Script {
-    pub queued: Vec<(Rpc, Fault)>,
-    pub rule: Option<Rule>,
-    pub recorded: Option<Vec<Call>>,
-}
-
-impl Script {
-    fn fault_for(&mut self, call: &Call) -> Option<Fault> {
-        if let Some(recorded) = &mut self.recorded {
-            recorded.push(call.clone());
-        }
-        match self.queued.iter().position(|(rpc, _)| *rpc == call.rpc) {
-            Some(position) => Some(self.queued.remove(position).1),
-            None => self.rule.as_mut()?(call),
-        }
-    }
+    pub queue: Mutex<Queue>,
+    pub connections: Mutex<Connections>,
 }
 
 impl Embedded {
-    pub async fn start(clock: Clock) -> io::Result<(Self, SocketAddr)> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let address = listener.local_addr()?;
+    pub fn start(clock: Clock) -> io::Result<Self> {
         let shared = Arc::new(Shared {
             store: Mutex::new(Store::new(clock)),
             script: Mutex::default(),
+            queue: Mutex::new(Queue::new(Capacity::UNLIMITED)),
             connections: Mutex::default(),
         });
-        let task = AbortOnDropHandle::new(tokio::spawn(listen(listener, shared.clone())));
-        Ok((Self { shared, _listener: task }, address))
+        let (port, inspector_port) = (Arc::new(Port::new()?), Port::new()?);
+        let inspector_address = inspector_port.address;
+
+        let mut listeners = JoinSet::new();
+        listeners.spawn(listen_for_inspector(inspector_port, shared.clone()));
+        listeners.spawn(listen(port.clone(), shared.clone()));
+        Ok(Self { shared, port, inspector_address, listeners: Mutex::new(listeners) })
+    }
+
+    #[cfg(unix)]
+    pub fn listen_on_unix_socket(&self, path: &std::path::Path) -> io::Result<()> {
+        let (listener, shared) = (tokio::net::UnixListener::bind(path)?, self.shared.clone());
+        self.listeners.lock().spawn(async move {
+            let mut connections = JoinSet::new();
+            while let Ok((socket, _)) = listener.accept().await {
+                admit(socket, &shared, &mut connections);
+            }
+        });
+        Ok(())
     }
 }
 
-async fn listen(listener: TcpListener, shared: Arc<Shared>) {
+async fn listen(port: Arc<Port>, shared: Arc<Shared>) {
     let mut connections = JoinSet::new();
-    for number in 0.. {
-        while connections.try_join_next().is_some() {}
-        if let Ok((socket, _)) = listener.accept().await {
-            connections.spawn(connection::serve(socket, number, shared.clone()));
+    loop {
+        if let Ok(socket) = port.accept().await {
+            admit(socket, &shared, &mut connections);
         }
     }
 }
 
-impl Shared {
-    pub fn drop_connections(&self) {
-        self.connections.lock().values().for_each(|handle| handle.close.notify_one());
+fn admit(
+    socket: impl AsyncRead + AsyncWrite + Send + 'static,
+    shared: &Arc<Shared>,
+    connections: &mut JoinSet<()>,
+) {
+    while connections.try_join_next().is_some() {}
+    if let Some(handle) = shared.connections.lock().admit() {
+        connections.spawn(connection::serve_client(socket, handle, shared.clone()));
     }
+}
 
-    pub fn drain_connections(&self) {
-        self.connections.lock().values().for_each(|handle| handle.drain.notify_one());
-    }
-
-    pub fn open_connections(&self) -> usize {
-        self.connections.lock().len()
-    }
-
-    pub fn open_calls(&self) -> usize {
-        self.connections.lock().values().map(|handle| handle.open_calls()).sum()
+async fn listen_for_inspector(port: Port, shared: Arc<Shared>) {
+    let mut connections = JoinSet::new();
+    loop {
+        if let Ok(socket) = port.accept().await {
+            let shared = shared.clone();
+            connections
+                .spawn(async move { connection::serve(socket, &Arc::default(), &shared).await });
+        }
     }
 }

@@ -2,13 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
 
 use bytes::Bytes;
+use tokio::time::Instant;
 use tonic::Status;
 
-use super::filter::Patterns;
+use super::pattern::Patterns;
 use crate::admin::ColumnFamily;
 use crate::clock::Clock;
+use crate::data::TimestampRange;
 
 pub const KIB: usize = 1024;
 pub const MIB: usize = 1024 * KIB;
@@ -35,14 +38,22 @@ pub struct Table {
     pub families: Families,
     /// No row is empty.
     pub rows: BTreeMap<Vec<u8>, Row>,
+    /// Set if its creation is slow.
+    pub ready_at: Option<Instant>,
 }
 
 #[derive(Default)]
-pub struct Tables(pub HashMap<String, Table>);
+pub struct Tables(pub BTreeMap<String, Table>);
 
 impl Tables {
     pub fn named(&mut self, name: &str) -> Result<&mut Table, Status> {
-        self.0.get_mut(name).ok_or_else(|| Status::not_found(format!("Table not found: {name}")))
+        match self.0.get_mut(name) {
+            None => Err(Status::not_found(format!("Table not found: {name}"))),
+            Some(table) if table.ready_at.is_some_and(|ready_at| Instant::now() < ready_at) => {
+                Err(Status::failed_precondition(format!("Table currently being created: {name}")))
+            }
+            Some(table) => Ok(table),
+        }
     }
 }
 
@@ -51,6 +62,9 @@ pub struct Store {
     pub(super) tables: Tables,
     pub(super) patterns: Patterns,
     pub multi_cluster_profiles: HashSet<String>,
+    /// The most bytes of values that a read gives for one row.
+    pub largest_row: usize,
+    pub table_creation_takes: Duration,
 }
 
 impl Store {
@@ -60,6 +74,8 @@ impl Store {
             tables: Tables::default(),
             patterns: Patterns::default(),
             multi_cluster_profiles: HashSet::new(),
+            largest_row: 256 * MIB,
+            table_creation_takes: Duration::ZERO,
         }
     }
 }
@@ -95,4 +111,23 @@ pub fn ranked<'a, T>(
         previous = Some((rank, place));
         (rank, place, value)
     })
+}
+
+/// A range of timestamps is `[start, end)`, where an end of 0 is no end.
+pub trait TimeRange {
+    fn check(&self) -> Result<(), Status>;
+    fn holds(&self, micros: i64) -> bool;
+}
+
+impl TimeRange for TimestampRange {
+    fn check(&self) -> Result<(), Status> {
+        require_timestamp(self.start_timestamp_micros)?;
+        require_timestamp(self.end_timestamp_micros)?;
+        require(self.holds(self.start_timestamp_micros), "a range of timestamps is empty")
+    }
+
+    fn holds(&self, micros: i64) -> bool {
+        self.start_timestamp_micros <= micros
+            && (self.end_timestamp_micros == 0 || micros < self.end_timestamp_micros)
+    }
 }

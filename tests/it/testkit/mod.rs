@@ -1,5 +1,10 @@
 //! The embedded server follows the service where Google's emulator does not.
 
+mod faults;
+mod network;
+mod reads;
+mod writes;
+
 use proto::bigtable_client::BigtableClient;
 use proto::mutation::{DeleteFromRow, Mutation, SetCell};
 use proto::row_range::{EndKey, StartKey};
@@ -8,13 +13,39 @@ use crate::support::*;
 
 const TABLE: &str = "projects/test-project/instances/test-instance/tables/users";
 
+type Generated = BigtableClient<tonic::transport::Channel>;
+
+/// Google's client, once `User` has its table.
+async fn generated(server: &TestServer) -> Outcome<Generated> {
+    ready::<User>(server).await?;
+    Ok(BigtableClient::new(channel(server).await?))
+}
+
+fn code<T>(result: Result<T, Status>) -> Code {
+    result.err().map_or(Code::Ok, |status| status.code())
+}
+
+fn set(family: &str, value: &[u8]) -> proto::Mutation {
+    let set = SetCell { family_name: family.into(), value: value.into(), ..Default::default() };
+    proto::Mutation { mutation: Some(Mutation::SetCell(set)) }
+}
+
+fn write(key: &str, mutations: Vec<proto::Mutation>) -> proto::MutateRowRequest {
+    proto::MutateRowRequest {
+        table_name: TABLE.into(),
+        row_key: key.into(),
+        mutations,
+        ..Default::default()
+    }
+}
+
 #[tokio::test]
 async fn is_atomic_and_strict() -> Outcome {
     let (server, client) = watched::<User>().await?;
     user("ada", "a").save(&client).await?;
     let mut generated = BigtableClient::new(channel(&server).await?);
 
-    let set = |family: &str, timestamp_micros| {
+    let set_at = |family: &str, timestamp_micros| {
         Mutation::SetCell(SetCell {
             family_name: family.into(),
             timestamp_micros,
@@ -23,8 +54,8 @@ async fn is_atomic_and_strict() -> Outcome {
     };
     let delete = || Mutation::DeleteFromRow(DeleteFromRow {});
     for (mutations, code) in [
-        (vec![delete(), set("absent", 0)], Code::NotFound),
-        (vec![delete(), set("profile", 1)], Code::InvalidArgument),
+        (vec![delete(), set_at("absent", 0)], Code::NotFound),
+        (vec![delete(), set_at("profile", 1)], Code::InvalidArgument),
         (vec![delete(); 100_001], Code::InvalidArgument),
         (vec![], Code::InvalidArgument),
     ] {
@@ -54,8 +85,8 @@ async fn is_atomic_and_strict() -> Outcome {
         .read_rows(proto::ReadRowsRequest { table_name: TABLE.into(), rows, ..Default::default() })
         .await;
     assert_eq!(read.err().map(|status| status.code()), Some(Code::InvalidArgument));
-    let ping = generated.ping_and_warm(proto::PingAndWarmRequest::default()).await;
-    assert_eq!(ping.err().map(|status| status.code()), Some(Code::Unimplemented));
+    let query = generated.prepare_query(proto::PrepareQueryRequest::default()).await;
+    assert_eq!(query.err().map(|status| status.code()), Some(Code::Unimplemented));
     Ok(())
 }
 

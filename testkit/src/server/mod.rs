@@ -1,27 +1,40 @@
 //! A test's handle on its server.
 
+mod faults;
+mod network;
+mod service;
+
 use std::fmt;
 use std::io;
 use std::net::SocketAddr;
 use std::time::{Duration, SystemTime};
 
 use bigtable_entity::{Client, ClientBuilder};
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::clock::Clock;
 use crate::embedded::{Embedded, Shared};
 use crate::emulator::Emulator;
-use crate::{Call, Cell, Error, Fault, Inspector, Rpc};
+use crate::{Cell, Error, Inspector};
+
+const MILLISECOND: Duration = Duration::from_millis(1);
 
 /// An empty Bigtable instance on a loopback port, which stops when this is dropped.
 ///
-/// The methods from [`inject`](Self::inject) on control the embedded server, and fail with
-/// [`Error::NeedsEmbedded`] on Google's emulator.
+/// The methods that control faults, the network and the service need the embedded server, and fail
+/// with [`Error::NeedsEmbedded`] on Google's emulator.
+///
+/// # Panics
+///
+/// When it is dropped, if an [injected](Self::inject) fault never fired: the test did not test what
+/// it meant to.
 pub struct TestServer {
     backend: Backend,
     address: SocketAddr,
     clock: Clock,
     client: Client,
     inspector: Inspector,
+    ticker: Option<AbortOnDropHandle<()>>,
 }
 
 enum Backend {
@@ -35,6 +48,10 @@ impl TestServer {
     pub const PROJECT: &str = "test-project";
     /// The instance that the server's clients use.
     pub const INSTANCE: &str = "test-instance";
+    /// The zone that the embedded server names in its replies.
+    pub const ZONE: &str = crate::ZONE;
+    /// The cluster that the embedded server names in its replies.
+    pub const CLUSTER: &str = crate::CLUSTER;
 
     /// Starts the embedded server, on the current Tokio runtime.
     ///
@@ -42,8 +59,26 @@ impl TestServer {
     /// limits are enforced, and an unknown family or an empty range is an error.
     pub async fn start() -> Result<Self, Error> {
         let clock = Clock::default();
-        let (embedded, address) = Embedded::start(clock.clone()).await?;
+        let embedded = Embedded::start(clock.clone())?;
+        let address = embedded.port.address;
         Self::around(Backend::Embedded(embedded), address, clock).await
+    }
+
+    /// Starts the embedded server for a test under `#[tokio::test(start_paused = true)]`.
+    ///
+    /// A paused clock jumps to the next timer whenever a task waits for a socket, so every call
+    /// would time out. This server keeps the jumps to a millisecond. Delays, rates and timeouts
+    /// then pass in simulated time, in which computing takes none and crossing a socket takes a
+    /// millisecond, however slow the machine is.
+    pub async fn start_paused() -> Result<Self, Error> {
+        let ticker = AbortOnDropHandle::new(tokio::spawn(async {
+            loop {
+                tokio::time::sleep(MILLISECOND).await;
+            }
+        }));
+        let mut server = Self::start().await?;
+        server.ticker = Some(ticker);
+        Ok(server)
     }
 
     /// Starts Google's emulator, found beside `gcloud` or as `cbtemulator` on `PATH`.
@@ -55,8 +90,12 @@ impl TestServer {
 
     async fn around(backend: Backend, address: SocketAddr, clock: Clock) -> Result<Self, Error> {
         let client = builder(address, clock.clone()).connect().await?;
-        let inspector = Inspector::new(&address.to_string(), Self::PROJECT, Self::INSTANCE)?;
-        Ok(Self { backend, address, clock, client, inspector })
+        let inspected = match &backend {
+            Backend::Embedded(embedded) => embedded.inspector_address,
+            Backend::Emulator { .. } => address,
+        };
+        let inspector = Inspector::new(&inspected.to_string(), Self::PROJECT, Self::INSTANCE)?;
+        Ok(Self { backend, address, clock, client, inspector, ticker: None })
     }
 
     /// A client for this server.
@@ -104,92 +143,31 @@ impl TestServer {
         self.clock.now()
     }
 
-    /// Stops the clock at `time`. A client's timestamps never run backwards, so set an earlier time
-    /// before the first write.
+    /// Stops the clock at `time`, which may be in the past.
+    ///
+    /// History cells take the server's time. Google's emulator keeps the system's, whatever is set
+    /// here.
     pub fn set_time(&self, time: SystemTime) {
         self.clock.set(time);
     }
 
-    /// Moves the clock forward.
+    /// Moves the clock forward, so that the next save leaves a version of its own.
+    ///
+    /// The clock of Google's emulator cannot be moved, so there this also blocks for a millisecond.
     pub fn advance(&self, by: Duration) {
         self.clock.advance(by);
+        if matches!(self.backend, Backend::Emulator { .. }) {
+            std::thread::sleep(MILLISECOND);
+        }
     }
 
-    /// Makes the next call of `rpc` go wrong. Faults for one `rpc` take turns in the order given.
-    pub fn inject(&self, rpc: Rpc, fault: impl Into<Fault>) -> Result<(), Error> {
-        self.embedded("inject")?.script.lock().queued.push((rpc, fault.into()));
-        Ok(())
+    fn shared(&self, control: &'static str) -> Result<&Shared, Error> {
+        Ok(&self.embedded(control)?.shared)
     }
 
-    /// Asks `rule` about each call that has no injected fault waiting. It replaces any earlier rule.
-    pub fn inject_with(
-        &self,
-        rule: impl FnMut(&Call) -> Option<Fault> + Send + 'static,
-    ) -> Result<(), Error> {
-        self.embedded("inject_with")?.script.lock().rule = Some(Box::new(rule));
-        Ok(())
-    }
-
-    /// Starts keeping each call for [`take_calls`](Self::take_calls).
-    pub fn record_calls(&self) -> Result<(), Error> {
-        self.embedded("record_calls")?.script.lock().recorded.get_or_insert_default();
-        Ok(())
-    }
-
-    /// The calls since [`record_calls`](Self::record_calls) or since they were last taken.
-    pub fn take_calls(&self) -> Result<Vec<Call>, Error> {
-        Ok(self
-            .embedded("take_calls")?
-            .script
-            .lock()
-            .recorded
-            .as_mut()
-            .map(std::mem::take)
-            .unwrap_or_default())
-    }
-
-    /// Applies every family's rule now. The embedded server collects at no other time.
-    pub fn collect_garbage(&self) -> Result<(), Error> {
-        self.embedded("collect_garbage")?.store.lock().collect_garbage();
-        Ok(())
-    }
-
-    /// From now on refuses conditional writes and increments through this app profile, as one with
-    /// multi-cluster routing does. `""` is the default profile.
-    pub fn route_multi_cluster(&self, app_profile: &str) -> Result<(), Error> {
-        self.embedded("route_multi_cluster")?
-            .store
-            .lock()
-            .multi_cluster_profiles
-            .insert(app_profile.into());
-        Ok(())
-    }
-
-    /// Closes the clients' connections, with any calls on them.
-    pub fn drop_connections(&self) -> Result<(), Error> {
-        self.embedded("drop_connections")?.drop_connections();
-        Ok(())
-    }
-
-    /// Sends GOAWAY on the clients' connections, and lets the calls on them finish.
-    pub fn drain_connections(&self) -> Result<(), Error> {
-        self.embedded("drain_connections")?.drain_connections();
-        Ok(())
-    }
-
-    /// How many connections have carried a client's call and are still open.
-    pub fn open_connections(&self) -> Result<usize, Error> {
-        Ok(self.embedded("open_connections")?.open_connections())
-    }
-
-    /// How many calls have been neither answered nor cancelled.
-    pub fn open_calls(&self) -> Result<usize, Error> {
-        Ok(self.embedded("open_calls")?.open_calls())
-    }
-
-    fn embedded(&self, control: &'static str) -> Result<&Shared, Error> {
+    fn embedded(&self, control: &'static str) -> Result<&Embedded, Error> {
         match &self.backend {
-            Backend::Embedded(embedded) => Ok(&embedded.shared),
+            Backend::Embedded(embedded) => Ok(embedded),
             Backend::Emulator { .. } => Err(Error::NeedsEmbedded(control)),
         }
     }
