@@ -13,6 +13,7 @@ pub use crate::position::{cursor_after, shard_parts};
 #[cfg(fuzzing)]
 pub use crate::read::replay;
 pub use crate::read::{Query, RawRowStream, Rows, load_row, read_row, shards};
+pub use crate::untyped::raw_row;
 pub use crate::wire::{
     ColumnName, Deletion, KeyRange, KeyRanges, Mutations, RawCell, RawRow, Stamp,
 };

@@ -15,6 +15,7 @@ mod position;
 mod read;
 mod text_form;
 mod transport;
+mod untyped;
 mod wire;
 mod write;
 
@@ -25,6 +26,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use google_cloud_auth::credentials;
 pub use position::{Cursor, Shard};
 pub use tonic::Code;
+pub use untyped::{Cell, ReadRows, Row, RowMutations, RowStream};
 
 /// Google's generated types: filters, row sets, mutations and rules.
 pub mod proto {

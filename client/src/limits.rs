@@ -33,6 +33,7 @@ pub const FILTER: Limit = bytes(20 * KIB, "20,480 bytes for a filter");
 pub const MUTATIONS: Limit =
     Limit { max: 100_000, unit: "mutations", name: "100,000 mutations in a request" };
 
+pub(crate) const FILTER_DEPTH: usize = 20;
 pub(crate) const TABLE_ID_LENGTH: usize = 50;
 /// The size of the largest row, and of the largest gRPC message that Google's clients accept.
 pub(crate) const MESSAGE: usize = 256 * MIB;

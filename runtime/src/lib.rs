@@ -49,8 +49,8 @@ mod value;
 #[cfg(feature = "unstable-raw")]
 pub use bigtable_entity_client::raw;
 pub use bigtable_entity_client::{
-    BulkError, BulkFailure, BulkWrite, Client, ClientBuilder, Code, Cursor, Error, ErrorKind,
-    Progress, Result, Shard, Table, credentials, proto,
+    BulkError, BulkFailure, BulkWrite, Cell, Client, ClientBuilder, Code, Cursor, Error, ErrorKind,
+    Progress, ReadRows, Result, Row, RowMutations, RowStream, Shard, Table, credentials, proto,
 };
 pub use bigtable_entity_macros::{BigtableEntity, CellValue, KeyPart};
 pub use entity::{BigtableEntity, Revised, Saveable};

@@ -29,5 +29,6 @@ mod spans;
 mod stored_format;
 mod testkit;
 mod tls;
+mod untyped;
 mod update;
 mod wire;

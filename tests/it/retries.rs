@@ -353,6 +353,12 @@ async fn errors_say_what_to_do() -> Outcome {
     server.inject_with(|_| Some(Fault::Fail(Code::PermissionDenied)))?;
     fails(User::load(&client, "ada").await, ErrorKind::PermissionDenied, &["roles/bigtable.user"]);
     fails(
+        User::check_table(&client).await,
+        ErrorKind::PermissionDenied,
+        &["roles/bigtable.reader"],
+    );
+    server.inject(Rpc::GetTable, Fault::Fail(Code::NotFound))?;
+    fails(
         User::ensure_table(&client).await,
         ErrorKind::PermissionDenied,
         &["roles/bigtable.admin"],

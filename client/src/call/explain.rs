@@ -24,10 +24,13 @@ pub fn error(table: &Table, policy: Policy, failure: Failure) -> Error {
         _ if policy.effect == Effect::Once && is_ambiguous(&failure) => ErrorKind::OutcomeUnknown,
         kind => kind,
     };
+    let subject = match table.id() {
+        "" => format!("`{}`", table.instance_name()),
+        id => format!("table `{id}`"),
+    };
     let message = format!(
-        "{} on table `{}` at {} failed with {}: {}. {}",
+        "{} on {subject} at {} failed with {}: {}. {}",
         policy.rpc.name(),
-        table.id(),
         table.channel(policy.rpc).address(),
         trace::code_name(failure.status.code()),
         detail.trim_end_matches('.'),
@@ -68,6 +71,9 @@ fn is_ambiguous(failure: &Failure) -> bool {
 
 fn advice(kind: ErrorKind, rpc: Rpc) -> &'static str {
     match kind {
+        ErrorKind::OutcomeUnknown if rpc.is_admin() => {
+            "It may or may not have been applied; look at the table before trying again"
+        }
         ErrorKind::OutcomeUnknown => {
             "It may or may not have been applied; read the row before trying again"
         }
@@ -79,6 +85,9 @@ fn advice(kind: ErrorKind, rpc: Rpc) -> &'static str {
         }
         ErrorKind::Credentials => {
             "The credentials were refused; renew them, as with `gcloud auth application-default login`"
+        }
+        ErrorKind::PermissionDenied if matches!(rpc, Rpc::GetTable | Rpc::ListTables) => {
+            "Check the project, and grant the account `roles/bigtable.reader` on the instance"
         }
         ErrorKind::PermissionDenied if rpc.is_admin() => {
             "Check the project, and grant the account `roles/bigtable.admin` on the instance"

@@ -15,6 +15,8 @@ pub enum Rpc {
     GetTable,
     CreateTable,
     ModifyColumnFamilies,
+    DeleteTable,
+    ListTables,
 }
 
 impl Rpc {
@@ -31,6 +33,8 @@ impl Rpc {
             Self::ModifyColumnFamilies => {
                 "/google.bigtable.admin.v2.BigtableTableAdmin/ModifyColumnFamilies"
             }
+            Self::DeleteTable => "/google.bigtable.admin.v2.BigtableTableAdmin/DeleteTable",
+            Self::ListTables => "/google.bigtable.admin.v2.BigtableTableAdmin/ListTables",
         }
     }
 
@@ -39,7 +43,14 @@ impl Rpc {
     }
 
     pub fn is_admin(self) -> bool {
-        matches!(self, Self::GetTable | Self::CreateTable | Self::ModifyColumnFamilies)
+        matches!(
+            self,
+            Self::GetTable
+                | Self::CreateTable
+                | Self::ModifyColumnFamilies
+                | Self::DeleteTable
+                | Self::ListTables
+        )
     }
 }
 

@@ -83,6 +83,36 @@ impl Client {
         client
     }
 
+    /// A table, for calls on rows without a struct. The client's
+    /// [table prefix](ClientBuilder::table_prefix) and timeout apply, and nothing is sent yet.
+    ///
+    /// ```no_run
+    /// # use bigtable_entity_client as bigtable_entity;
+    /// # async fn run(client: bigtable_entity::Client) -> bigtable_entity::Result<()> {
+    /// let row = client.table("events")?.read_row("device#7", None).await?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Config`](crate::ErrorKind::Config) if the name is not valid.
+    pub fn table(&self, name: impl AsRef<str>) -> Result<Table> {
+        Ok(self.table_named(self.shared.instance.table(name.as_ref())?))
+    }
+
+    /// A table with no name, for calls about the whole instance.
+    pub(crate) fn no_table(&self) -> Table {
+        self.table_named(Arc::default())
+    }
+
+    pub(crate) fn table_prefix(&self) -> &str {
+        &self.shared.instance.table_prefix
+    }
+
+    fn table_named(&self, names: Arc<Names>) -> Table {
+        Table { shared: self.shared.clone(), names, timeout: self.timeout }
+    }
+
     /// Google's generated client, on this client's connections, credentials and timeout.
     ///
     /// It does not retry. Each request needs its own table name, app profile and
@@ -106,7 +136,7 @@ pub fn table_of<E: 'static>(client: &Client, declared: &'static str) -> Result<T
         Some(renamed) => renamed.clone()?,
         None => client.shared.declared_table(declared)?,
     };
-    Ok(Table { shared: client.shared.clone(), names, timeout: client.timeout })
+    Ok(client.table_named(names))
 }
 
 impl Shared {

@@ -1,5 +1,6 @@
 //! A table as one client sees it: its names, and what every request to it starts with.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -16,7 +17,7 @@ use crate::wire::data;
 pub(super) struct Instance {
     pub name: String,
     app_profile: String,
-    table_prefix: String,
+    pub table_prefix: String,
 }
 
 impl Instance {
@@ -95,6 +96,7 @@ fn check_table_id(what: &str, id: &str) -> Result<()> {
     )))
 }
 
+#[derive(Default)]
 pub(super) struct Names {
     id: String,
     name: String,
@@ -145,13 +147,15 @@ impl Table {
             Rpc::MutateRows => &self.names.write_many,
             Rpc::CheckAndMutateRow => &self.names.write_if,
             Rpc::ReadModifyWriteRow => &self.names.increment,
-            Rpc::GetTable | Rpc::CreateTable | Rpc::ModifyColumnFamilies => &[],
+            _ => &[],
         }
     }
 
     pub(crate) fn headers(&self, rpc: Rpc) -> HeaderMap {
         match rpc {
-            Rpc::CreateTable => headers::routed(&[("parent", self.instance_name())]),
+            Rpc::CreateTable | Rpc::ListTables => {
+                headers::routed(&[("parent", self.instance_name())])
+            }
             _ if rpc.is_admin() => headers::routed(&[("name", self.name())]),
             _ => self.names.headers.clone(),
         }
@@ -159,5 +163,11 @@ impl Table {
 
     pub(crate) fn channel(&self, rpc: Rpc) -> &Channel {
         if rpc.is_admin() { &self.shared.admin } else { &self.shared.data }
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Table").field("name", &self.name()).finish_non_exhaustive()
     }
 }

@@ -13,5 +13,6 @@ pub use query::Query;
 #[cfg(fuzzing)]
 pub use replay::replay;
 pub use rows::Rows;
+pub(crate) use sample::sample;
 pub use sample::shards;
 pub use stream::RawRowStream;

@@ -5,164 +5,17 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::Malformed;
-use super::protobuf::{DELIMITED, Fields, INVALID, VARINT};
+use super::chunk::{self, Chunk};
+use super::protobuf::{DELIMITED, Fields, INVALID};
+use super::row::{CellSpans, RawRow, Span};
 use crate::limits;
+
+/// The fields of `ReadRowsResponse`.
+const CHUNKS: u64 = 1;
+const LAST_SCANNED_ROW_KEY: u64 = 2;
 
 /// A row may take 256 MiB, and the responses that hold its two ends carry other rows too.
 const MOST_HELD: usize = 2 * limits::MESSAGE;
-
-/// Bytes inside one of a row's sources. No source reaches 4 GiB.
-#[derive(Clone, Copy, Default)]
-struct Span {
-    source: u32,
-    start: u32,
-    end: u32,
-}
-
-impl Span {
-    fn new(source: usize, range: Range<usize>) -> Self {
-        Self { source: source as u32, start: range.start as u32, end: range.end as u32 }
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct CellSpans {
-    family: Span,
-    qualifier: Span,
-    value: Span,
-    micros: i64,
-}
-
-/// One cell of a [`RawRow`].
-#[derive(Clone, Copy)]
-pub struct RawCell<'a> {
-    /// Its family's name.
-    pub family: &'a [u8],
-    /// Its column's name.
-    pub qualifier: &'a [u8],
-    /// Its timestamp.
-    pub micros: i64,
-    /// What it holds.
-    pub value: &'a [u8],
-}
-
-/// A row whose key and cells point into the responses that carried them.
-#[derive(Clone, Default)]
-pub struct RawRow {
-    sources: Vec<Bytes>,
-    key: Span,
-    cells: Vec<CellSpans>,
-}
-
-impl RawRow {
-    #[inline]
-    fn bytes(&self, span: Span) -> &[u8] {
-        &self.sources[span.source as usize][span.start as usize..span.end as usize]
-    }
-
-    #[inline]
-    fn resolve(&self, cell: &CellSpans) -> RawCell<'_> {
-        RawCell {
-            family: self.bytes(cell.family),
-            qualifier: self.bytes(cell.qualifier),
-            micros: cell.micros,
-            value: self.bytes(cell.value),
-        }
-    }
-
-    /// The row's key.
-    #[inline]
-    pub fn key(&self) -> &[u8] {
-        self.bytes(self.key)
-    }
-
-    /// The cells, by column and newest first. The order of families is not specified.
-    #[inline]
-    pub fn cells(&self) -> impl ExactSizeIterator<Item = RawCell<'_>> + Clone {
-        self.cells.iter().map(|cell| self.resolve(cell))
-    }
-
-    /// How many cells it has.
-    #[inline]
-    pub fn cell_count(&self) -> usize {
-        self.cells.len()
-    }
-
-    /// The cell at `position`, which must be below the count.
-    #[inline]
-    pub fn cell(&self, position: usize) -> RawCell<'_> {
-        self.resolve(&self.cells[position])
-    }
-
-    /// The value alone of the cell at `position`.
-    #[inline]
-    pub fn value(&self, position: usize) -> &[u8] {
-        self.bytes(self.cells[position].value)
-    }
-
-    /// The timestamp alone of the cell at `position`.
-    #[inline]
-    pub fn micros(&self, position: usize) -> i64 {
-        self.cells[position].micros
-    }
-}
-
-#[derive(Default)]
-struct Chunk {
-    key: Range<usize>,
-    family: Option<Range<usize>>,
-    qualifier: Option<Range<usize>>,
-    micros: i64,
-    value: Range<usize>,
-    continues: bool,
-    reset: bool,
-    commit: bool,
-}
-
-impl Chunk {
-    #[inline(always)]
-    fn parse(buffer: &[u8], at: Range<usize>) -> Result<Self, Malformed> {
-        let mut chunk = Self::default();
-        let mut fields = Fields::new(buffer, at);
-        while let Some(field) = fields.next()? {
-            match field {
-                (1, DELIMITED) => chunk.key = fields.bytes()?,
-                (2, DELIMITED) => chunk.family = Some(unwrap(buffer, fields.bytes()?)?),
-                (3, DELIMITED) => chunk.qualifier = Some(unwrap(buffer, fields.bytes()?)?),
-                (4, VARINT) => chunk.micros = fields.varint()? as i64,
-                (6, DELIMITED) => chunk.value = fields.bytes()?,
-                (7, VARINT) => {
-                    chunk.continues = i32::try_from(fields.varint()?).map_err(|_| INVALID)? > 0;
-                }
-                (8, VARINT) => (chunk.reset, chunk.commit) = (fields.varint()? != 0, false),
-                (9, VARINT) => (chunk.reset, chunk.commit) = (false, fields.varint()? != 0),
-                (0..=4 | 6..=9, _) => return Err(INVALID),
-                (_, wire_type) => fields.skip(wire_type)?,
-            }
-        }
-        Ok(chunk)
-    }
-
-    fn holds_data(&self) -> bool {
-        let names = !self.key.is_empty() || self.family.is_some() || self.qualifier.is_some();
-        names || self.micros != 0 || !self.value.is_empty() || self.continues
-    }
-}
-
-/// Finds the content of a `StringValue` or `BytesValue`.
-#[inline(always)]
-fn unwrap(buffer: &[u8], wrapper: Range<usize>) -> Result<Range<usize>, Malformed> {
-    let mut content = 0..0;
-    let mut fields = Fields::new(buffer, wrapper);
-    while let Some(field) = fields.next()? {
-        match field {
-            (1, DELIMITED) => content = fields.bytes()?,
-            (0 | 1, _) => return Err(INVALID),
-            (_, wire_type) => fields.skip(wire_type)?,
-        }
-    }
-    Ok(content)
-}
 
 pub enum Event<'a> {
     /// [`Merger::row`] is whole.
@@ -203,17 +56,17 @@ impl Merger {
             let mut fields = Fields::new(&self.response, self.at..self.response.len());
             let Some(field) = fields.next()? else { break };
             let chunk = match field {
-                (1, DELIMITED) => Some(fields.bytes()?),
-                (2, DELIMITED) => {
+                (CHUNKS, DELIMITED) => Some(fields.bytes()?),
+                (LAST_SCANNED_ROW_KEY, DELIMITED) => {
                     self.last_scanned = fields.bytes()?;
                     None
                 }
-                (0..=2, _) => return Err(INVALID),
+                (..=LAST_SCANNED_ROW_KEY, _) => return Err(INVALID),
                 (_, wire_type) => fields.skip(wire_type).map(|()| None)?,
             };
             self.at = fields.position();
-            if let Some(chunk) = chunk
-                && self.merge(Chunk::parse(&self.response, chunk)?)?
+            if let Some(at) = chunk
+                && self.merge(Chunk::parse(&self.response, at.clone())?, at)?
             {
                 return Ok(Event::Row);
             }
@@ -229,7 +82,7 @@ impl Merger {
 
     /// Returns whether the chunk commits its row.
     #[inline(always)]
-    fn merge(&mut self, chunk: Chunk) -> Result<bool, Malformed> {
+    fn merge(&mut self, chunk: Chunk, at: Range<usize>) -> Result<bool, Malformed> {
         if chunk.reset {
             if !self.in_row || chunk.holds_data() {
                 return Err(Malformed("a reset holds data, or comes between rows"));
@@ -243,6 +96,10 @@ impl Merger {
             return Err(Malformed("a row starts before the last one is committed"));
         }
 
+        if chunk.has_labels && self.split.is_none() {
+            self.held += at.len();
+            self.row.labels.push((self.row.cells.len(), chunk::labels(&self.response, at)?));
+        }
         let cell = match self.split {
             None => self.open_cell(&chunk)?,
             Some(_) if self.continues_cell(&chunk) => self.cell,
@@ -278,6 +135,7 @@ impl Merger {
             self.source = None;
         }
         self.row.cells.clear();
+        self.row.labels.clear();
         self.row.cells.reserve(16);
         self.row.key = self.span(chunk.key.clone());
         self.held = 0;

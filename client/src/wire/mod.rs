@@ -3,9 +3,8 @@
 //! Only the messages that grow with the data are written and read by hand. The rest use the
 //! generated types.
 
+mod chunk;
 mod chunks;
-#[cfg(test)]
-mod conformance;
 mod frames;
 mod keys;
 mod mutation;
@@ -14,12 +13,12 @@ mod range;
 mod ranges;
 mod read;
 mod request;
+mod row;
 
 pub(crate) use bigtable_admin_proto::google::bigtable::admin::v2 as admin;
 pub(crate) use bigtable_proto::google::bigtable::v2 as data;
 pub(crate) use bigtable_proto::google::rpc;
 
-pub use chunks::{RawCell, RawRow};
 pub(crate) use frames::Deframer;
 pub(crate) use keys::KeyList;
 pub use mutation::{ColumnName, Deletion, Mutations, Stamp};
@@ -27,6 +26,7 @@ pub use range::KeyRange;
 pub use ranges::KeyRanges;
 pub(crate) use read::{ReadState, Selection};
 pub(crate) use request::{Request, WriteKind, put_entry_token};
+pub use row::{RawCell, RawRow};
 
 /// A way in which a reply broke the protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,10 +3,10 @@
 use bytes::Bytes;
 use prost::Message;
 
-use super::chunks::{Event, Merger, RawRow};
+use super::chunks::{Event, Merger};
 use super::data::RowSet;
 use super::protobuf::{put_bytes, put_number};
-use super::{KeyList, KeyRanges, Malformed, Request};
+use super::{KeyList, KeyRanges, Malformed, RawRow, Request};
 
 /// The fields of `ReadRowsRequest`.
 const ROWS: u8 = 2;
@@ -123,7 +123,9 @@ impl ReadState {
         let mut request = Request::new(head, self.filter.len() + 128);
         let out = request.buffer();
         self.selection.write_request(out);
-        put_bytes(out, FILTER, &self.filter);
+        if !self.filter.is_empty() {
+            put_bytes(out, FILTER, &self.filter);
+        }
         put_number(out, ROWS_LIMIT, self.allowed.unwrap_or(0));
         request.finish()
     }

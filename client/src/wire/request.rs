@@ -69,7 +69,9 @@ impl Request {
 
     /// Adds the encoded filter of a `CheckAndMutateRow`.
     pub fn predicate(&mut self, filter: &[u8]) {
-        put_bytes(&mut self.0, PREDICATE, filter);
+        if !filter.is_empty() {
+            put_bytes(&mut self.0, PREDICATE, filter);
+        }
     }
 
     /// Adds a fresh idempotency token to a `MutateRow`.
