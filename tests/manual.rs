@@ -14,6 +14,7 @@ pages! {
     architecture: "../docs/architecture.md",
     attributes: "../docs/attributes.md",
     changing_data: "../docs/changing-data.md",
+    command: "../docs/command.md",
     connecting: "../docs/connecting.md",
     guarantees: "../docs/guarantees.md",
     latest_only: "../docs/latest-only.md",
