@@ -6,14 +6,14 @@
 pub use crate::admin::{Families, ensure_families};
 pub use crate::bulk::{Item, bulk_write, refused_bulk_write};
 pub use crate::call::{Backoff, Deadline};
-pub use crate::client::{now, table_of};
+pub use crate::client::{now, server_now, table_of};
 pub use crate::error::Quoted;
 pub use crate::multi_get::read_many;
-pub use crate::position::{cursor_after, shard_parts};
+pub use crate::position::{cursor_after, shard_parts, shard_with_bounds};
 #[cfg(fuzzing)]
 pub use crate::read::replay;
 pub use crate::read::{Query, RawRowStream, Rows, load_row, read_row, shards};
-pub use crate::untyped::raw_row;
+pub use crate::untyped::{raw_row, read_at};
 pub use crate::wire::{
     ColumnName, Deletion, KeyRange, KeyRanges, Mutations, RawCell, RawRow, Stamp,
 };

@@ -30,6 +30,17 @@ pub struct Cursor {
 pub struct Shard {
     pub(crate) ranges: KeyRanges,
     pub(crate) reversed: bool,
+    /// What narrows the scan beyond its ranges, in a form that only the scan's maker reads.
+    pub(crate) bounds: Vec<u8>,
+}
+
+impl Cursor {
+    /// Moves past one more item.
+    #[inline]
+    pub(crate) fn pass(&mut self, key: &[u8]) {
+        key.clone_into(&mut self.last_key);
+        self.remaining = self.remaining.map(|items| items.saturating_sub(1));
+    }
 }
 
 /// The place just past `last_key`, in a scan that has `remaining` rows of its limit left.
@@ -37,9 +48,14 @@ pub fn cursor_after(last_key: Vec<u8>, remaining: Option<u64>, reversed: bool) -
     Cursor { last_key, remaining, reversed: Some(reversed) }
 }
 
-/// A shard's keys, and whether its scan is reversed.
-pub fn shard_parts(shard: Shard) -> (KeyRanges, bool) {
-    (shard.ranges, shard.reversed)
+/// The shard, carrying these bytes through its text.
+pub fn shard_with_bounds(shard: Shard, bounds: Vec<u8>) -> Shard {
+    Shard { bounds, ..shard }
+}
+
+/// A shard's keys, whether its scan is reversed, and the bytes that it carries.
+pub fn shard_parts(shard: Shard) -> (KeyRanges, bool, Vec<u8>) {
+    (shard.ranges, shard.reversed, shard.bounds)
 }
 
 /// The serialized form of both. Neither parses as the other, since each needs its own field.
@@ -58,6 +74,8 @@ struct Stored {
     /// A shard's ranges after the first.
     #[prost(message, repeated, tag = "6")]
     more: Vec<StoredRange>,
+    #[prost(bytes = "vec", tag = "7")]
+    bounds: Vec<u8>,
 }
 
 #[derive(Message)]
@@ -105,8 +123,8 @@ impl fmt::Display for Shard {
         let mut ranges = self.ranges.iter().cloned();
         let KeyRange { start, end } = ranges.next().unwrap_or_else(KeyRange::empty);
         let more = ranges.map(|KeyRange { start, end }| StoredRange { start, end }).collect();
-        let reversed = self.reversed.then_some(true);
-        Stored { start: Some(start), end, reversed, more, ..Stored::default() }.show(f)
+        let (reversed, bounds) = (self.reversed.then_some(true), self.bounds.clone());
+        Stored { start: Some(start), end, reversed, more, bounds, ..Stored::default() }.show(f)
     }
 }
 
@@ -115,11 +133,11 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         match Stored::parse(text) {
-            Some(Stored { start: Some(start), end, reversed, more, .. }) => {
+            Some(Stored { start: Some(start), end, reversed, more, bounds, .. }) => {
                 let more =
                     more.into_iter().map(|StoredRange { start, end }| KeyRange { start, end });
                 let ranges = [KeyRange { start, end }].into_iter().chain(more).collect();
-                Ok(Self { ranges, reversed: reversed == Some(true) })
+                Ok(Self { ranges, reversed: reversed == Some(true), bounds })
             }
             _ => Err(text_form::refuse("shard")),
         }
@@ -145,7 +163,7 @@ mod tests {
             let cursor = cursor_after(b"ada".into(), None, reversed);
             assert_eq!(cursor.to_string().parse::<Cursor>().unwrap(), cursor);
             let ranges = [b"a", b"c", b"\xff"].map(|start| KeyRange::prefix(start));
-            let shard = Shard { ranges: ranges.into_iter().collect(), reversed };
+            let shard = Shard { ranges: ranges.into_iter().collect(), reversed, bounds: vec![7] };
             assert_eq!(shard.to_string().parse::<Shard>().unwrap(), shard);
         }
     }

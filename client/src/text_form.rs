@@ -7,8 +7,8 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use crate::error::Error;
 
-/// Room for a shard with as many keys as a read request holds.
-const LONGEST: usize = 700 * 1024;
+/// Room for a shard with many ranges.
+const LONGEST: usize = 1 << 20;
 
 /// Writes the text of these bytes.
 pub fn encode(bytes: &[u8], f: &mut fmt::Formatter<'_>) -> fmt::Result {

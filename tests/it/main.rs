@@ -17,6 +17,7 @@ mod maps;
 mod misuse;
 mod model;
 mod multi_get;
+mod network;
 mod python;
 mod retention;
 mod retries;

@@ -29,6 +29,7 @@ pub struct Operation {
     backoff: Backoff,
     cookies: Option<Box<HeaderMap>>,
     call: Option<Call>,
+    retries: u32,
     span: Span,
 }
 
@@ -45,6 +46,7 @@ impl Operation {
             backoff: Backoff::default(),
             cookies: None,
             call: None,
+            retries: 0,
             span,
         };
         operation.time_attempt(now);
@@ -105,6 +107,10 @@ impl Operation {
         Ok(())
     }
 
+    pub fn retries(&self) -> u32 {
+        self.retries
+    }
+
     pub fn has_attempt(&self) -> bool {
         self.call.is_some()
     }
@@ -162,6 +168,7 @@ impl Operation {
             let now = Instant::now();
             if now < self.deadline && self.table.shared.budget.try_spend(now) {
                 trace::retry(&self.span, &failure, self.backoff.steps() + 1, delay);
+                self.retries += 1;
                 self.time_attempt(now);
                 return Ok(());
             }

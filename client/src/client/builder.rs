@@ -10,7 +10,7 @@ use rustls::pki_types::pem::PemObject;
 use tokio::time::timeout;
 
 use super::table::Instance;
-use super::{Client, Clock, Shared};
+use super::{Client, Clock, ServerClock, Shared};
 use crate::call::{DEFAULT_TIMEOUT, no_credentials};
 use crate::error::{Error, Result};
 use crate::transport::{self, Address, Channel, Endpoint, Security};
@@ -37,6 +37,7 @@ pub struct ClientBuilder {
     credentials: Option<Credentials>,
     root_certificates: Vec<Vec<u8>>,
     clock: Clock,
+    server_clock: Option<ServerClock>,
 }
 
 impl ClientBuilder {
@@ -53,6 +54,7 @@ impl ClientBuilder {
             credentials: None,
             root_certificates: Vec::new(),
             clock: Box::new(SystemTime::now),
+            server_clock: None,
         }
     }
 
@@ -117,6 +119,16 @@ impl ClientBuilder {
         self
     }
 
+    /// Stands in for the clock of a server whose own cannot be set. This is for the testkit.
+    #[doc(hidden)]
+    pub fn server_clock(
+        mut self,
+        now: impl Fn() -> Option<SystemTime> + Send + Sync + 'static,
+    ) -> Self {
+        self.server_clock = Some(Box::new(now));
+        self
+    }
+
     /// Checks the settings and makes the client. Connections open when they are first needed.
     ///
     /// # Errors
@@ -145,6 +157,7 @@ impl ClientBuilder {
             data: Arc::new(Channel::new(data, self.connections)),
             admin: Channel::new(Endpoint { address: admin, security }, 1),
             clock: self.clock,
+            server_clock: self.server_clock,
             budget: Default::default(),
             declared: Default::default(),
         };

@@ -14,7 +14,7 @@ use parking_lot::RwLock;
 
 pub use builder::ClientBuilder;
 pub(crate) use headers::keep_cookies;
-pub use table::{Table, now};
+pub use table::{Table, now, server_now};
 
 use crate::call::Budget;
 use crate::error::Result;
@@ -25,6 +25,7 @@ use table::Names;
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 type Clock = Box<dyn Fn() -> SystemTime + Send + Sync>;
+type ServerClock = Box<dyn Fn() -> Option<SystemTime> + Send + Sync>;
 
 /// A pool of connections to one Bigtable instance.
 ///
@@ -42,6 +43,7 @@ pub(crate) struct Shared {
     data: Arc<Channel>,
     admin: Channel,
     clock: Clock,
+    server_clock: Option<ServerClock>,
     pub budget: Budget,
     declared: RwLock<BTreeMap<&'static str, Arc<Names>>>,
 }

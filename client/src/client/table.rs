@@ -122,6 +122,11 @@ pub fn now(table: &Table) -> SystemTime {
     (table.shared.clock)()
 }
 
+/// The time that stands in for the server's, if a test has given one.
+pub fn server_now(table: &Table) -> Option<SystemTime> {
+    table.shared.server_clock.as_ref()?()
+}
+
 impl Table {
     /// The table's name, with the client's prefix.
     #[must_use]

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::Query;
 use crate::call::{Deadline, Operation, Policy, Rpc};
 use crate::client::Table;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::position::Cursor;
 use crate::transport::{Cause, Failure};
 use crate::wire::{KeyList, RawRow, ReadState, Selection};
@@ -22,6 +22,20 @@ pub struct Rows {
     /// How far a scan has come. Its key is empty until it has come anywhere.
     position: Option<Cursor>,
     has_failed: bool,
+    oversized: Option<Box<Oversized>>,
+}
+
+/// The latest row that the server refused to read.
+struct Oversized {
+    key: Vec<u8>,
+    error: Error,
+}
+
+enum Fetched {
+    Response,
+    /// The error for one row that the read has gone past.
+    Skipped(Error),
+    End,
 }
 
 impl Rows {
@@ -50,6 +64,7 @@ impl Rows {
             state: ReadState::new(Selection::Keys(keys), filter, None),
             position: None,
             has_failed: false,
+            oversized: None,
         }
     }
 
@@ -71,14 +86,17 @@ impl Rows {
             state: ReadState::new(selection, query.filter, limit),
             position: Some(position),
             has_failed: false,
+            oversized: None,
         })
     }
 
     /// Moves to the next row, and returns whether there is one.
     pub async fn advance(&mut self) -> Result<bool> {
         while !self.advance_buffered()? {
-            if !self.fetch().await.map_err(|error| self.end_with(error))? {
-                return Ok(false);
+            match self.fetch().await.map_err(|error| self.end_with(error))? {
+                Fetched::Response => {}
+                Fetched::End => return Ok(false),
+                Fetched::Skipped(error) => return Err(error),
             }
         }
         Ok(true)
@@ -90,8 +108,7 @@ impl Rows {
         let advanced =
             advanced.map_err(|malformed| self.end_with(self.operation.fail(malformed.into())))?;
         if let (true, Some(position)) = (advanced, &mut self.position) {
-            self.state.row().key().clone_into(&mut position.last_key);
-            position.remaining = position.remaining.map(|rows| rows.saturating_sub(1));
+            position.pass(self.state.row().key());
         }
         Ok(advanced)
     }
@@ -99,6 +116,16 @@ impl Rows {
     /// Whether an error has ended the read. One that is about a single row does not.
     pub fn has_failed(&self) -> bool {
         self.has_failed
+    }
+
+    /// The key of the row that the latest error was about, if the read [goes on](Self::has_failed).
+    pub fn skipped_key(&self) -> Option<&[u8]> {
+        self.oversized.as_ref().filter(|_| !self.has_failed).map(|row| &row.key[..])
+    }
+
+    /// How many times it has had to try again.
+    pub fn retries(&self) -> u32 {
+        self.operation.retries()
     }
 
     /// The place past the rows given so far, once a scan has come anywhere.
@@ -133,8 +160,7 @@ impl Rows {
         }
     }
 
-    /// Waits for one more response, and returns whether there was one.
-    async fn fetch(&mut self) -> Result<bool> {
+    async fn fetch(&mut self) -> Result<Fetched> {
         if self.state.take_progress() {
             self.operation.record_progress();
         }
@@ -145,17 +171,46 @@ impl Rows {
                 && (!self.operation.has_attempt() || self.state.has_surplus())
             {
                 self.operation.end_attempt();
-                return Ok(false);
+                return Ok(Fetched::End);
+            }
+            if let Some(error) = self.skip_oversized() {
+                return Ok(Fetched::Skipped(error));
             }
             match self.receive().await {
-                Ok(true) => return Ok(true),
+                Ok(true) => return Ok(Fetched::Response),
                 Ok(false) => {}
                 Err(failure) if self.state.is_complete() && failure.cause != Cause::Malformed => {
                     self.operation.end_attempt();
                 }
-                Err(failure) => self.operation.recover(failure).await?,
+                Err(failure) => match failure.oversized_row().filter(|key| self.state.avoid(key)) {
+                    Some(key) => self.note_oversized(key, failure),
+                    None => self.operation.recover(failure).await?,
+                },
             }
         }
+    }
+
+    fn note_oversized(&mut self, key: Vec<u8>, failure: Failure) {
+        self.operation.end_attempt();
+        self.operation.record_progress();
+        let message = format!(
+            "row {} of table `{}` is too large for Bigtable to read; read fewer of its columns or \
+             versions, or delete some",
+            Quoted(&key),
+            self.operation.table().id()
+        );
+        let error = Error::new(ErrorKind::Service, message).with_status(Some(failure.status));
+        self.oversized = Some(Box::new(Oversized { key, error }));
+    }
+
+    /// The error for an oversized row, once the read has come to it.
+    fn skip_oversized(&mut self) -> Option<Error> {
+        let oversized = self.oversized.as_ref().filter(|_| !self.operation.has_attempt())?;
+        let key = self.state.skip_avoided()?;
+        if let Some(position) = &mut self.position {
+            position.pass(&key);
+        }
+        Some(self.cursor().into_iter().fold(oversized.error.clone(), Error::with_cursor))
     }
 
     async fn receive(&mut self) -> Result<bool, Failure> {

@@ -29,7 +29,10 @@ pub async fn shards(table: &Table, query: &Query) -> Result<Vec<Shard>> {
     if query.reversed {
         pieces.reverse();
     }
-    Ok(pieces.into_iter().map(|ranges| Shard { ranges, reversed: query.reversed }).collect())
+    Ok(pieces
+        .into_iter()
+        .map(|ranges| Shard { ranges, reversed: query.reversed, bounds: Vec::new() })
+        .collect())
 }
 
 pub(crate) async fn sample(table: &Table) -> Result<Vec<SampleRowKeysResponse>> {

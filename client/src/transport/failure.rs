@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use prost::Message;
 use tonic::{Code, Status};
 
@@ -72,6 +74,17 @@ impl Failure {
         }
     }
 
+    /// The key of the row that was too large to read, if that is why this failed.
+    pub fn oversized_row(&self) -> Option<Vec<u8>> {
+        let status = rpc::Status::decode(self.status.details()).ok()?;
+        let info: rpc::ErrorInfo = detail(&status, "/google.rpc.ErrorInfo")?;
+        let key = info
+            .metadata
+            .get("rowKeyBase64Encoded")
+            .filter(|_| info.reason == "LargeRowReadError")?;
+        STANDARD_PAD_INDIFFERENT.decode(key).ok()
+    }
+
     /// Whether the message holds these lower-case words, in any case.
     pub fn says(&self, words: &str) -> bool {
         self.status.message().to_ascii_lowercase().contains(words)
@@ -120,12 +133,8 @@ impl From<h2::Error> for Failure {
 
 impl From<rpc::Status> for Failure {
     fn from(status: rpc::Status) -> Self {
-        let retry_after = status
-            .details
-            .iter()
-            .find(|detail| detail.type_url.ends_with("/google.rpc.RetryInfo"))
-            .and_then(|detail| rpc::RetryInfo::decode(detail.value.as_slice()).ok()?.retry_delay)
-            .and_then(|delay| delay.try_into().ok());
+        let retry_after = detail::<rpc::RetryInfo>(&status, "/google.rpc.RetryInfo")
+            .and_then(|info| info.retry_delay?.try_into().ok());
         let code = Code::from_i32(status.code);
         // A proxy reports a reset of its own onward stream this way.
         let reset = code == Code::Internal
@@ -138,4 +147,9 @@ impl From<rpc::Status> for Failure {
             retry_after,
         }
     }
+}
+
+fn detail<M: Message + Default>(status: &rpc::Status, type_name: &str) -> Option<M> {
+    let detail = status.details.iter().find(|detail| detail.type_url.ends_with(type_name))?;
+    M::decode(detail.value.as_slice()).ok()
 }

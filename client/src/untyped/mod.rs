@@ -11,7 +11,7 @@ mod write;
 use futures::future::BoxFuture;
 
 pub use read::{ReadRows, RowStream};
-pub use row::{Cell, Row, raw_row};
+pub use row::{Cell, Row, raw_row, read_at};
 pub use write::RowMutations;
 
 use crate::error::Result;

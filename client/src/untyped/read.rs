@@ -3,13 +3,14 @@
 use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
+use std::time::SystemTime;
 
 use futures::future::BoxFuture;
 use futures::stream::{FusedStream, Stream, StreamExt};
 
 use super::{Row, boxed, input};
 use crate::call::Deadline;
-use crate::client::Table;
+use crate::client::{Table, now};
 use crate::error::Result;
 use crate::position::Cursor;
 use crate::proto::{RowFilter, RowSet, SampleRowKeysResponse};
@@ -39,8 +40,10 @@ impl Table {
         boxed(input::key(key.as_ref()).map(<[u8]>::to_vec).and_then(|key| {
             let filter = input::filter(filter.into())?;
             Ok(async move {
-                let deadline = Deadline::starting_now(&table);
-                read::read_row(&table, &key, filter, deadline, Row::copy_of).await?.transpose()
+                let (deadline, began) = (Deadline::starting_now(&table), now(&table));
+                read::read_row(&table, &key, filter, deadline, |row| Row::copy_of(row, began))
+                    .await?
+                    .transpose()
             })
         }))
     }
@@ -130,7 +133,8 @@ impl ReadRows {
 #[must_use = "a stream does nothing until it is polled"]
 pub struct RowStream {
     unstarted: Option<ReadRows>,
-    rows: Option<RawRowStream>,
+    /// The rows, and when their read began.
+    rows: Option<(RawRowStream, SystemTime)>,
 }
 
 impl RowStream {
@@ -147,16 +151,16 @@ impl Stream for RowStream {
         if self.rows.is_none()
             && let Some(ReadRows { table, query }) = self.unstarted.take()
         {
-            self.rows = Some(RawRowStream::new(&table, query?)?);
+            self.rows = Some((RawRowStream::new(&table, query?)?, now(&table)));
         }
-        let Some(rows) = &mut self.rows else { return Poll::Ready(None) };
-        Poll::Ready(ready!(rows.poll_row(cx)).map(|row| Row::copy_of(row?)))
+        let Some((rows, began)) = &mut self.rows else { return Poll::Ready(None) };
+        Poll::Ready(ready!(rows.poll_row(cx)).map(|row| Row::copy_of(row?, *began)))
     }
 }
 
 impl FusedStream for RowStream {
     fn is_terminated(&self) -> bool {
-        self.unstarted.is_none() && self.rows.as_ref().is_none_or(RawRowStream::is_terminated)
+        self.unstarted.is_none() && self.rows.as_ref().is_none_or(|(rows, _)| rows.is_terminated())
     }
 }
 

@@ -1,6 +1,7 @@
 //! A row that its reader owns.
 
 use std::fmt;
+use std::time::SystemTime;
 
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::proto;
@@ -10,7 +11,10 @@ use crate::wire::{RawCell, RawRow};
 ///
 /// Its `Debug` form shows no values.
 #[derive(Clone)]
-pub struct Row(RawRow);
+pub struct Row {
+    raw: RawRow,
+    read_at: SystemTime,
+}
 
 /// One version of one column of a [`Row`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,19 +34,24 @@ pub struct Cell<'a> {
 
 /// The view of a row that entities are decoded from.
 pub fn raw_row(row: &Row) -> &RawRow {
-    &row.0
+    &row.raw
+}
+
+/// The client's time when the row's read began.
+pub fn read_at(row: &Row) -> SystemTime {
+    row.read_at
 }
 
 impl Row {
-    pub(super) fn copy_of(row: &RawRow) -> Result<Self> {
+    pub(super) fn copy_of(row: &RawRow, read_at: SystemTime) -> Result<Self> {
         if !row.families().all(|family| family.is_ascii()) {
             let message = format!("row {} has a family whose name is not valid", Quoted(row.key()));
             return Err(Error::new(ErrorKind::Protocol, message));
         }
-        Ok(Self(row.detached()))
+        Ok(Self { raw: row.detached(), read_at })
     }
 
-    pub(super) fn from_proto(row: &proto::Row) -> Self {
+    pub(super) fn from_proto(row: &proto::Row, read_at: SystemTime) -> Self {
         let columns = row.families.iter().flat_map(|family| {
             family.columns.iter().map(move |column| (family.name.as_bytes(), column))
         });
@@ -54,26 +63,26 @@ impl Row {
                 value: &cell.value,
             })
         });
-        Self(RawRow::from_cells(&row.key, cells, 0))
+        Self { raw: RawRow::from_cells(&row.key, cells, 0), read_at }
     }
 
     /// The row's key.
     #[must_use]
     pub fn key(&self) -> &[u8] {
-        self.0.key()
+        self.raw.key()
     }
 
     /// The cells. Within a family they come by qualifier, and newest first; the order of families
     /// is not specified.
     #[inline]
     pub fn cells(&self) -> impl ExactSizeIterator<Item = Cell<'_>> + Clone {
-        self.0.cells().enumerate().map(|(position, cell)| Cell {
+        self.raw.cells().enumerate().map(|(position, cell)| Cell {
             // It was checked when the row was made.
             family: str::from_utf8(cell.family).unwrap_or_default(),
             qualifier: cell.qualifier,
             timestamp_micros: cell.micros,
             value: cell.value,
-            labels: self.0.labels(position),
+            labels: self.raw.labels(position),
         })
     }
 }

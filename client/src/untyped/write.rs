@@ -6,7 +6,7 @@ use futures::stream;
 use super::{Row, boxed, input};
 use crate::bulk::{BulkWrite, Item, bulk_write};
 use crate::call::Deadline;
-use crate::client::Table;
+use crate::client::{Table, now};
 use crate::error::{Error, Result};
 use crate::proto::mutate_rows_request::Entry;
 use crate::proto::{Mutation, ReadModifyWriteRule, RowFilter};
@@ -124,8 +124,8 @@ impl Table {
         boxed(input::key(key.as_ref()).map(<[u8]>::to_vec).and_then(|key| {
             let rules = input::rules(rules)?;
             Ok(async move {
-                let deadline = Deadline::starting_now(&table);
-                Ok(Row::from_proto(&read_modify_write(&table, &key, rules, deadline).await?))
+                let (deadline, began) = (Deadline::starting_now(&table), now(&table));
+                Ok(Row::from_proto(&read_modify_write(&table, &key, rules, deadline).await?, began))
             })
         }))
     }

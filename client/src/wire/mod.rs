@@ -14,6 +14,7 @@ mod ranges;
 mod read;
 mod request;
 mod row;
+mod selection;
 
 pub(crate) use bigtable_admin_proto::google::bigtable::admin::v2 as admin;
 pub(crate) use bigtable_proto::google::bigtable::v2 as data;
@@ -24,9 +25,10 @@ pub(crate) use keys::KeyList;
 pub use mutation::{ColumnName, Deletion, Mutations, Stamp};
 pub use range::KeyRange;
 pub use ranges::KeyRanges;
-pub(crate) use read::{ReadState, Selection};
+pub(crate) use read::ReadState;
 pub(crate) use request::{Request, WriteKind, put_entry_token};
 pub use row::{RawCell, RawRow};
+pub(crate) use selection::Selection;
 
 /// A way in which a reply broke the protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

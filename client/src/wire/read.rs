@@ -1,79 +1,14 @@
 //! One read from start to end: what is left to ask for, and the rows that come back.
 
 use bytes::Bytes;
-use prost::Message;
 
 use super::chunks::{Event, Merger};
-use super::data::RowSet;
 use super::protobuf::{put_bytes, put_number};
-use super::{KeyList, KeyRanges, Malformed, RawRow, Request};
+use super::{Malformed, RawRow, Request, Selection};
 
-/// The fields of `ReadRowsRequest`.
-const ROWS: u8 = 2;
+/// Fields of `ReadRowsRequest`.
 const FILTER: u8 = 3;
 const ROWS_LIMIT: u8 = 4;
-const REVERSED: u8 = 7;
-
-/// With the largest filter and one more range, this stays within a request's 512 KiB.
-const ROW_SET_BYTES: usize = 448 * 1024;
-
-/// The rows that a read has yet to pass.
-pub enum Selection {
-    Keys(KeyList),
-    /// Those that did not fit in the current request are asked for `later`.
-    Ranges {
-        asked: KeyRanges,
-        later: KeyRanges,
-        reversed: bool,
-    },
-}
-
-impl Selection {
-    pub fn ranges(ranges: KeyRanges, reversed: bool) -> Self {
-        Self::Ranges { asked: KeyRanges::default(), later: ranges, reversed }
-    }
-
-    fn is_empty(&self) -> bool {
-        match self {
-            Self::Keys(keys) => keys.row_set().is_empty(),
-            Self::Ranges { asked, later, .. } => asked.is_empty() && later.is_empty(),
-        }
-    }
-
-    /// Drops everything up to and including `key`, and returns whether `key` was still wanted.
-    fn pass(&mut self, key: &[u8]) -> bool {
-        match self {
-            Self::Keys(keys) => keys.pass(key),
-            Self::Ranges { asked, reversed, .. } => asked.pass(key, *reversed),
-        }
-    }
-
-    /// Drops everything that the current request asked for.
-    fn pass_request(&mut self) {
-        match self {
-            Self::Keys(keys) => *keys = KeyList::default(),
-            Self::Ranges { asked, .. } => *asked = KeyRanges::default(),
-        }
-    }
-
-    fn write_request(&mut self, out: &mut Vec<u8>) {
-        match self {
-            Self::Keys(keys) => put_bytes(out, ROWS, keys.row_set()),
-            Self::Ranges { asked, later, reversed } => {
-                asked.fill_from(later, ROW_SET_BYTES, *reversed);
-                let mut rows = RowSet::default();
-                for range in asked.iter() {
-                    match range.only_key() {
-                        Some(key) => rows.row_keys.push(key.to_vec()),
-                        None => rows.row_ranges.push(range.to_proto()),
-                    }
-                }
-                put_bytes(out, ROWS, &rows.encode_to_vec());
-                put_number(out, REVERSED, u64::from(*reversed));
-            }
-        }
-    }
-}
 
 pub struct ReadState {
     selection: Selection,
@@ -168,6 +103,20 @@ impl ReadState {
     pub fn discard(&mut self) {
         self.remaining = self.remaining.map(|rows| rows + 1);
         self.discarded += 1;
+    }
+
+    /// Plans around a row that is too large to read, and returns whether it was asked for.
+    pub fn avoid(&mut self, key: &[u8]) -> bool {
+        self.merger = Merger::default();
+        self.selection.stop_before(key)
+    }
+
+    /// The key of the row that was avoided, once the read has come to it. It counts as a row.
+    pub fn skip_avoided(&mut self) -> Option<Vec<u8>> {
+        let key = self.selection.skip_obstacle()?;
+        self.remaining = self.remaining.map(|rows| rows.saturating_sub(1));
+        self.progressed = true;
+        Some(key)
     }
 
     /// Whether the read has moved on since this was last asked.

@@ -90,7 +90,7 @@ impl<E: BigtableEntity> Scan<E> {
     /// Keeps one of the pieces that [`shards`](Self::shards) gave. The piece carries its scan's
     /// range and direction.
     pub fn shard(mut self, shard: Shard) -> Self {
-        let (ranges, reversed) = encoded::shard_parts(shard);
+        let (ranges, reversed, _) = encoded::shard_parts(shard);
         self.plan.shard.intersect(&ranges);
         self.plan.reversed |= reversed;
         self
