@@ -3,6 +3,7 @@
 //! This is the client under `bigtable-entity`, which re-exports all of it. Depend on that crate.
 
 mod admin;
+mod batched;
 mod bulk;
 mod call;
 mod client;
@@ -16,6 +17,7 @@ mod read;
 mod text_form;
 mod transport;
 mod untyped;
+mod window;
 mod wire;
 mod write;
 

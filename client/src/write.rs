@@ -4,6 +4,8 @@ use std::any::TypeId;
 
 use bytes::Bytes;
 
+use crate::batched;
+use crate::bulk::Item;
 use crate::call::{Deadline, Operation, Policy, Rpc};
 use crate::client::Table;
 use crate::error::Result;
@@ -23,43 +25,56 @@ pub enum Delivery {
     Once,
 }
 
-/// A `MutateRow` request under construction. Every attempt sends the same bytes.
-pub struct Write {
-    request: Request,
-    mutations: usize,
+/// A write to one row under construction. Every attempt sends the same bytes.
+pub struct Write(Body);
+
+enum Body {
+    Alone { request: Request, mutations: usize },
+    Merged { entity: TypeId, item: Item },
 }
 
 impl Write {
     /// Starts a write whose mutations are likely to take `capacity` bytes.
     pub fn new(table: &Table, key: &[u8], capacity: usize) -> Self {
         let request = Request::for_row(table.head(Rpc::MutateRow), key, capacity);
-        Self { request, mutations: 0 }
+        Self(Body::Alone { request, mutations: 0 })
     }
 
     /// Starts a plain save, which may share a request with other saves of the same `entity` type.
-    pub fn save(table: &Table, _entity: TypeId, key: &[u8], capacity: usize) -> Self {
-        Self::new(table, key, capacity)
+    /// It must be sent as [`Delivery::Repeatable`].
+    pub fn save(table: &Table, entity: TypeId, key: &[u8], capacity: usize) -> Self {
+        if !batched::merges(table) {
+            return Self::new(table, key, capacity);
+        }
+        Self(Body::Merged { entity, item: Item::with_capacity(key, capacity) })
     }
 
     /// Where the mutations go.
     pub fn mutations(&mut self) -> Mutations<'_> {
-        Mutations::new(self.request.buffer(), &mut self.mutations, WriteKind::Single)
+        match &mut self.0 {
+            Body::Alone { request, mutations } => {
+                Mutations::new(request.buffer(), mutations, WriteKind::Single)
+            }
+            Body::Merged { item, .. } => item.mutations(),
+        }
     }
 
     /// Sends it to the table that it was started for.
-    pub async fn send(
-        mut self,
-        table: &Table,
-        delivery: Delivery,
-        deadline: Deadline,
-    ) -> Result<()> {
+    pub async fn send(self, table: &Table, delivery: Delivery, deadline: Deadline) -> Result<()> {
+        let mut request = match self.0 {
+            Body::Alone { request, .. } => request,
+            Body::Merged { entity, item } => {
+                debug_assert_eq!(delivery, Delivery::Repeatable);
+                return batched::save(table, entity, item, deadline).await;
+            }
+        };
         let mut policy = Policy::WRITE_ROW;
         if delivery == Delivery::Once {
-            self.request.idempotency_token();
+            request.idempotency_token();
             policy = policy.once();
         }
         let MutateRowResponse {} =
-            Operation::unary(table, policy, deadline, self.request.finish()).await?;
+            Operation::unary(table, policy, deadline, request.finish()).await?;
         Ok(())
     }
 }

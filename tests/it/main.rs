@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod batched;
 mod bulk;
 mod cbt;
 mod config;

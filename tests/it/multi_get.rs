@@ -1,5 +1,9 @@
 //! Loads by many keys.
 
+use bigtable_entity_testkit::{Capacity, Link};
+use tokio::time::Instant;
+
+use crate::bulk::{mentions, simulated};
 use crate::support::*;
 
 on_both_servers!(gives_results_in_the_keys_order, each_key_has_its_own_result);
@@ -90,5 +94,59 @@ async fn a_failed_request_is_never_reported_as_misses() -> Outcome {
         5000
     );
     assert_eq!(server.take_calls()?.len(), 10);
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn reaches_half_a_million_keys_a_second_across_20_ms() -> Outcome {
+    let (server, client) = simulated::<Blob>().await?;
+    server.set_link(Link::default().delay(millis(20)))?;
+    let (arrived, arrivals) = std::sync::mpsc::channel();
+    server.inject_with(move |_| {
+        arrived.send(Instant::now()).ok()?;
+        Some(RawReply::grpc([], &Status::ok("")).into())
+    })?;
+    Blob::load_many(&client, (0..150_000_u32).map(|key| key.to_be_bytes().to_vec())).await?;
+    let took = arrivals.try_iter().nth(500).ok_or("too few requests")?.elapsed();
+    assert!(took <= millis(200), "the last 100,000 keys took {took:?}");
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn keeps_a_small_clusters_queue_short() -> Outcome {
+    let (server, client) = simulated::<Reading>().await?;
+    server.set_capacity(Capacity::rows_per_second(10_000))?;
+    let (start, mut longest_queue) = (Instant::now(), millis(0));
+    let mut job =
+        std::pin::pin!(Reading::load_many(&client, (0..30_000).map(|number| ("t", number))));
+    while tokio::time::timeout(millis(7), &mut job).await.is_err() {
+        if start.elapsed() > millis(1000) {
+            longest_queue = longest_queue.max(server.backlog()?);
+        }
+    }
+    assert!((3000..3500).contains(&start.elapsed().as_millis()), "{:?}", start.elapsed());
+    assert!(longest_queue <= millis(70), "{longest_queue:?}");
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stalled_request_or_an_oversized_row_fails_only_its_own_keys() -> Outcome {
+    let (server, client) = simulated::<Blob>().await?;
+    let key = |number: usize| format!("key{number:04}").into_bytes();
+    let blob =
+        |number| Blob { key: key(number), data: vec![0; if number == 150 { 99 } else { 1 }] };
+    Blob::save_all(&client, (0..3000).map(blob)).await?;
+    server.limit_row_size(50)?;
+    server.set_capacity(Capacity::calls_per_second(10))?;
+    server.inject_with(|call| mentions(call, "key0000").then_some(Fault::Stall))?;
+
+    let results = Blob::load_each(&client.with_timeout(millis(2000)), (0..3000).map(key)).await;
+    for (number, result) in results.into_iter().enumerate() {
+        assert_eq!(
+            result.ok(),
+            (number >= 100 && number != 150).then(|| Some(blob(number))),
+            "{number}"
+        );
+    }
     Ok(())
 }

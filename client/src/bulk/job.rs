@@ -1,206 +1,237 @@
-//! Gathers a stream of items into batches, and keeps a bounded number in flight.
+//! Decides when each batch leaves, and drives those that have.
 
-use std::collections::BTreeMap;
-use std::collections::hash_map::Entry;
-use std::hash::BuildHasher;
+use std::pin::Pin;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use futures::future::{BoxFuture, FutureExt};
 use futures::stream::{FuturesUnordered, StreamExt};
+use tokio::time::{Instant, Sleep, sleep_until};
 
-use super::batch::{Draft, Item, MOST_ENTRIES};
-use super::send::{Outcome, Refusals};
-use super::{BulkError, BulkFailure, Progress};
-use crate::call::Rpc;
+use super::BulkError;
+use super::attempt::{Answer, Reply, attempt};
+use super::batch::MOST_ENTRIES;
+use super::intake::{Fill, Intake};
+use super::item::Input;
+use super::ledger::{BatchId, Due, Ledger};
+use super::rate::Rate;
+use super::tally::Report;
+use crate::call::{DEFAULT_TIMEOUT, Operation, Rpc};
 use crate::client::Table;
 use crate::error::{Error, Result};
+use crate::transport::{Cause, Class, Failure};
+use crate::window::{Signal, Ticket, Window};
 
-const CONCURRENT_BATCHES: usize = 10;
-const MOST_FAILURES_AT_ONCE: usize = 100;
+/// How long a slow input's rows wait for company while other batches are in flight.
+const LINGER: Duration = Duration::from_millis(10);
+/// After this many the job lets other tasks run, among them those that write to the sockets.
+const MOST_SENT_AT_ONCE: usize = 16;
 
-type BatchId = u64;
-/// The hash of a row's key. Should two rows share one, a batch only waits when it need not.
-type RowHash = u64;
-/// Polls the input, and encodes what it gives into the `Item`.
-pub type Input<'a> =
-    Box<dyn FnMut(&mut Context<'_>, &mut Item) -> Poll<Option<Result<()>>> + Send + 'a>;
-
-/// An item that is in a batch.
-struct Member {
-    /// Its place in the input.
-    index: usize,
-    /// The place of its row's entry in the batch.
-    position: usize,
-    row: RowHash,
+enum Event {
+    Replied { id: BatchId, operation: Box<Operation>, ticket: Ticket, reply: Reply },
+    WaitedToRetry(Due),
+    OutOfTime(BatchId, Error),
 }
 
 pub struct Job<'a> {
-    table: Table,
-    input: Option<Input<'a>>,
-    pub report: Box<dyn FnMut(Progress) + Send + 'a>,
-    open: Open,
-    item: Item,
-    /// The index of `item`, while it is in no batch.
-    held: Option<usize>,
-    sending: FuturesUnordered<BoxFuture<'static, (BatchId, Outcome)>>,
-    unsettled: BTreeMap<BatchId, Vec<Member>>,
-    /// The latest batch of each row that is not yet settled.
-    rows: foldhash::HashMap<RowHash, BatchId>,
-    refusals: Refusals,
-    progress: Progress,
-    reported: Progress,
-    failures: Vec<BulkFailure>,
-}
-
-/// The batch that is being filled.
-struct Open {
-    id: BatchId,
-    draft: Draft,
-    members: Vec<Member>,
-    /// Earlier batches with rows in common. They must settle first, so that the later write wins.
-    follows: Vec<BatchId>,
-}
-
-impl Open {
-    fn new(id: BatchId, table: &Table) -> Self {
-        let draft = Draft::new(table.head(Rpc::MutateRows));
-        Self { id, draft, members: Vec::with_capacity(MOST_ENTRIES), follows: Vec::new() }
-    }
+    intake: Intake<'a>,
+    ledger: Ledger,
+    events: FuturesUnordered<BoxFuture<'static, Event>>,
+    window: Window,
+    rate: Option<Rate>,
+    most_requests: usize,
+    requests_in_flight: usize,
+    weight_in_flight: usize,
+    lingers_until: Option<Instant>,
+    timer: Option<Pin<Box<Sleep>>>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(table: Table, input: Input<'a>) -> Self {
         Self {
-            open: Open::new(0, &table),
-            table,
-            input: Some(input),
-            report: Box::new(|_| {}),
-            item: Item::default(),
-            held: None,
-            sending: FuturesUnordered::new(),
-            unsettled: BTreeMap::new(),
-            rows: Default::default(),
-            refusals: Refusals::default(),
-            progress: Progress::default(),
-            reported: Progress::default(),
-            failures: Vec::new(),
+            intake: Intake::new(table.head(Rpc::MutateRows), input),
+            window: Window::new(table.timeout.unwrap_or(DEFAULT_TIMEOUT)),
+            ledger: Ledger::new(table),
+            events: FuturesUnordered::new(),
+            rate: None,
+            most_requests: usize::MAX,
+            requests_in_flight: 0,
+            weight_in_flight: 0,
+            lingers_until: None,
+            timer: None,
         }
+    }
+
+    pub fn report_to(&mut self, report: Report<'a>) {
+        self.intake.tally.report = Some(report);
+    }
+
+    pub fn limit_requests(&mut self, most: usize) {
+        self.most_requests = most;
+    }
+
+    pub fn limit_rate(&mut self, rows_per_second: u32) {
+        let rate = self.rate.insert(Rate::new(rows_per_second));
+        self.intake.most_entries = rate.most_rows_in_a_batch().min(MOST_ENTRIES);
     }
 
     pub fn poll(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), BulkError>> {
-        loop {
-            let is_closed = self.fill(cx);
-            // A slow input is not kept waiting: its rows go whenever nothing else is in flight.
-            let is_due = (is_closed || self.sending.is_empty()) && !self.open.members.is_empty();
-            let must_wait = self.sending.len() >= CONCURRENT_BATCHES
-                || self.open.follows.iter().any(|earlier| self.unsettled.contains_key(earlier));
-            if is_due && !must_wait {
-                self.launch();
-                continue;
+        let fatal = match self.advance(cx) {
+            Ok(()) if self.intake.is_done() => None,
+            Ok(()) => {
+                self.intake.tally.report();
+                return Poll::Pending;
             }
-            match self.sending.poll_next_unpin(cx) {
-                Poll::Ready(Some((id, outcome))) => {
-                    if let Some(fatal) = self.settle(id, outcome) {
-                        return Poll::Ready(self.stop(fatal));
-                    }
-                    self.report_progress();
+            Err(fatal) => {
+                self.events.clear();
+                self.ledger.abandon(&fatal, &mut self.intake);
+                self.intake.abandon(&fatal);
+                Some(fatal)
+            }
+        };
+        Poll::Ready(self.intake.tally.finish(fatal))
+    }
+
+    /// Does what can be done now. An error stops the job.
+    fn advance(&mut self, cx: &mut Context<'_>) -> Result<()> {
+        for _ in 0..MOST_SENT_AT_ONCE {
+            while let Poll::Ready(Some(event)) = self.events.poll_next_unpin(cx) {
+                self.handle(event)?;
+            }
+            let fill = self.intake.fill(cx);
+            let Some(due) = self.next_due(fill, cx) else { return Ok(()) };
+            self.send(due)?;
+        }
+        cx.waker().wake_by_ref();
+        Ok(())
+    }
+
+    /// The batch that may leave now. Retries go first.
+    fn next_due(&mut self, fill: Fill, cx: &mut Context<'_>) -> Option<Due> {
+        let is_new = self.ledger.due.is_empty();
+        // Batches that are waiting to be retried keep their room from new ones.
+        let load = if is_new { self.ledger.weight() } else { self.weight_in_flight };
+        if (is_new && !self.intake.has_batch())
+            || !self.window.has_room(load)
+            || self.requests_in_flight >= self.most_requests
+        {
+            return None;
+        }
+
+        let mut not_before =
+            self.window.paused_until().max(self.rate.as_ref().and_then(Rate::next));
+        if is_new && fill == Fill::Open && self.requests_in_flight > 0 {
+            let linger = self.lingers_until.get_or_insert_with(|| Instant::now() + LINGER);
+            not_before = not_before.max(Some(*linger));
+        }
+        if not_before.is_some_and(|time| !self.has_come(time, cx)) {
+            return None;
+        }
+
+        if is_new {
+            self.lingers_until = None;
+            self.ledger.open(self.intake.take_batch(), &self.intake);
+        }
+        self.ledger.due.pop_front()
+    }
+
+    /// If `time` has not come, the job is woken when it does.
+    fn has_come(&mut self, time: Instant, cx: &mut Context<'_>) -> bool {
+        if time <= Instant::now() {
+            return true;
+        }
+        let timer = self.timer.get_or_insert_with(|| Box::pin(sleep_until(time)));
+        timer.as_mut().reset(time);
+        timer.as_mut().poll(cx).is_ready()
+    }
+
+    fn send(&mut self, Due { id, mut operation, failure }: Due) -> Result<()> {
+        let load = self.ledger.weight();
+        let Some(record) = self.ledger.get(id) else { return Ok(()) };
+        if let Some(failure) = failure.filter(|_| record.deadline.remaining().is_zero()) {
+            return self.ledger.give_up(id, operation.fail(failure), &mut self.intake);
+        }
+        record.is_in_flight = true;
+        let batch = &record.batch;
+        let (request, entries, weight) =
+            (batch.request.clone(), batch.entries.len(), batch.weight());
+        let ticket = self.window.begin(weight, load - weight);
+        self.requests_in_flight += 1;
+        self.weight_in_flight += weight;
+        if let Some(rate) = &mut self.rate {
+            rate.record(entries, Instant::now());
+        }
+        let replied = async move {
+            let reply = attempt(&mut operation, request, entries).await;
+            Event::Replied { id, operation, ticket, reply }
+        };
+        self.events.push(replied.boxed());
+        Ok(())
+    }
+
+    fn handle(&mut self, event: Event) -> Result<()> {
+        match event {
+            Event::Replied { id, operation, ticket, reply } => {
+                self.handle_reply(id, operation, ticket, reply)?;
+            }
+            Event::WaitedToRetry(due) => self.ledger.due.push_back(due),
+            Event::OutOfTime(id, error) => self.ledger.give_up(id, error, &mut self.intake)?,
+        }
+        self.intake.tally.report();
+        Ok(())
+    }
+
+    fn handle_reply(
+        &mut self,
+        id: BatchId,
+        mut operation: Box<Operation>,
+        ticket: Ticket,
+        reply: Reply,
+    ) -> Result<()> {
+        let Some(record) = self.ledger.get(id) else { return Ok(()) };
+        self.requests_in_flight -= 1;
+        self.weight_in_flight -= record.batch.weight();
+        self.window.end(ticket, signal(&reply, record.batch.is_about_full()), Instant::now());
+
+        if let Some(failure) = self.ledger.settle(id, &mut operation, reply, &mut self.intake)? {
+            let waited = async move {
+                match wait_to_retry(&mut operation, failure.clone()).await {
+                    Ok(()) => Event::WaitedToRetry(Due { id, operation, failure: Some(failure) }),
+                    Err(error) => Event::OutOfTime(id, error),
                 }
-                Poll::Ready(None) if self.input.is_none() => return Poll::Ready(self.end(None)),
-                Poll::Ready(None) | Poll::Pending => return Poll::Pending,
+            };
+            self.events.push(waited.boxed());
+        }
+        Ok(())
+    }
+}
+
+fn signal(reply: &Reply, is_about_full: bool) -> Signal {
+    let mut has_written = false;
+    for answer in &reply.answers {
+        match answer {
+            Answer::Failed(failure) if failure.class() == Class::Overload => {
+                return Signal::Refused;
             }
+            Answer::Written => has_written = true,
+            Answer::Failed(_) | Answer::Missing => {}
         }
     }
-
-    /// Takes what input is ready, and returns whether the open batch can take no more.
-    fn fill(&mut self, cx: &mut Context<'_>) -> bool {
-        let failed_before = self.progress.failed;
-        while !self.open.draft.is_full() {
-            // Items that cannot be encoded fill no batch, and must not keep the thread for ever.
-            if self.progress.failed - failed_before == MOST_FAILURES_AT_ONCE {
-                self.report_progress();
-                cx.waker().wake_by_ref();
-                return false;
-            }
-            if let Some(index) = self.held.take_if(|_| self.open.draft.has_room_for(&self.item)) {
-                self.add(index);
-                continue;
-            }
-            let (Some(input), None) = (&mut self.input, &self.held) else { break };
-            let Poll::Ready(encoded) = input(cx, &mut self.item) else { return false };
-            let index = self.progress.consumed;
-            self.progress.consumed += usize::from(encoded.is_some());
-            match encoded {
-                Some(Ok(())) => self.held = Some(index),
-                Some(Err(error)) => self.fail(index, error),
-                None => self.input = None,
-            }
-        }
-        true
+    match &reply.failure {
+        None if has_written && is_about_full => Signal::Served(reply.took),
+        None if has_written => Signal::ServedUntimed,
+        None => Signal::Nothing,
+        Some(failure) => match failure.class() {
+            Class::Overload => Signal::Refused,
+            Class::BadRequest => Signal::Nothing,
+            _ if matches!(failure.cause, Cause::Unreachable { .. }) => Signal::Nothing,
+            Class::Transient | Class::Fatal => Signal::Failed,
+        },
     }
+}
 
-    fn add(&mut self, index: usize) {
-        let (open, row) = (&mut self.open, self.rows.hasher().hash_one(&self.item.key));
-        let earlier = self.rows.insert(row, open.id);
-        open.follows.extend(earlier.filter(|&earlier| earlier != open.id));
-        let position = open.draft.add(&self.item, earlier == Some(open.id));
-        open.members.push(Member { index, position, row });
-    }
-
-    fn launch(&mut self) {
-        let next = Open::new(self.open.id + 1, &self.table);
-        let Open { id, draft, members, .. } = std::mem::replace(&mut self.open, next);
-        self.unsettled.insert(id, members);
-        let send = draft.finish().send(self.table.clone(), self.refusals.clone());
-        self.sending.push(send.map(move |outcome| (id, outcome)).boxed());
-    }
-
-    /// Records a batch's outcome, and gives its fatal error if it has one.
-    fn settle(&mut self, id: BatchId, outcome: Outcome) -> Option<Error> {
-        for Member { index, position, row } in self.unsettled.remove(&id).unwrap_or_default() {
-            if let Entry::Occupied(latest) = self.rows.entry(row)
-                && *latest.get() == id
-            {
-                latest.remove();
-            }
-            match outcome.failed.iter().find(|(failed, _)| *failed == position) {
-                Some((_, error)) => self.fail(index, error.clone()),
-                None => self.progress.written += 1,
-            }
-        }
-        outcome.fatal
-    }
-
-    fn fail(&mut self, index: usize, error: Error) {
-        self.progress.failed += 1;
-        // One mistake tends to fail many rows, which can share its message.
-        let same = self.failures.last().map(|last| &last.error).filter(|last| last.is_like(&error));
-        self.failures.push(BulkFailure { index, error: same.cloned().unwrap_or(error) });
-    }
-
-    /// Cancels what is in flight, and counts all that is unsettled as failed.
-    fn stop(&mut self, fatal: Error) -> Result<(), BulkError> {
-        self.input = None;
-        self.sending.clear();
-        let batches = std::mem::take(&mut self.unsettled)
-            .into_values()
-            .chain([std::mem::take(&mut self.open.members)]);
-        for index in batches.flatten().map(|member| member.index).chain(self.held.take()) {
-            self.fail(index, fatal.clone());
-        }
-        self.end(Some(fatal))
-    }
-
-    fn end(&mut self, fatal: Option<Error>) -> Result<(), BulkError> {
-        self.report_progress();
-        if self.failures.is_empty() {
-            return Ok(());
-        }
-        Err(BulkError::new(std::mem::take(&mut self.failures), self.progress.consumed, fatal))
-    }
-
-    fn report_progress(&mut self) {
-        if std::mem::replace(&mut self.reported, self.progress) != self.progress {
-            (self.report)(self.progress);
-        }
-    }
+/// Backs off as after a broken stream, which is always retried.
+async fn wait_to_retry(operation: &mut Operation, failure: Failure) -> Result<()> {
+    let waited = operation.recover(Failure { cause: Cause::Broken, ..failure.clone() }).await;
+    waited.map_err(|_| operation.fail(failure))
 }

@@ -1,9 +1,16 @@
 //! Writes of many rows.
 
+mod attempt;
 mod batch;
+mod intake;
+mod item;
 mod job;
+mod ledger;
+mod rate;
+mod repeats;
 mod report;
-mod send;
+mod tally;
+mod verdict;
 
 use std::fmt;
 use std::pin::Pin;
@@ -11,9 +18,12 @@ use std::task::{Context, Poll};
 
 use futures::stream::Stream;
 
-pub use batch::Item;
+pub(crate) use attempt::{Answer, Reply, attempt};
+pub(crate) use batch::{MOST_BYTES, MOST_ENTRIES};
+pub use item::Item;
 use job::Job;
 pub use report::{BulkError, BulkFailure, Progress};
+pub(crate) use verdict::{Scope, Verdict, verdict};
 
 use crate::client::Table;
 use crate::error::{Error, Result};
@@ -36,7 +46,7 @@ pub fn bulk_write<'a, S: Stream + Send + 'a>(
     let mut input = Box::pin(input);
     let poll = move |cx: &mut Context<'_>, item: &mut Item| {
         item.clear();
-        input.as_mut().poll_next(cx).map(|next| Some(encode(next?, item).map(|()| item.seal())))
+        input.as_mut().poll_next(cx).map(|next| Some(encode(next?, item)))
     };
     BulkWrite { job: Ok(Job::new(table, Box::new(poll))) }
 }
@@ -48,9 +58,56 @@ pub fn refused_bulk_write<'a>(error: Error) -> BulkWrite<'a> {
 
 impl<'a> BulkWrite<'a> {
     /// Calls `report` after each batch, and once more at the end if anything has changed.
+    ///
+    /// ```no_run
+    /// # async fn example(job: bigtable_entity_client::BulkWrite<'_>) -> bigtable_entity_client::Result<()> {
+    /// job.on_progress(|so_far| println!("{} written", so_far.written)).await?;
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn on_progress(mut self, report: impl FnMut(Progress) + Send + 'a) -> Self {
         if let Ok(job) = &mut self.job {
-            job.report = Box::new(report);
+            job.report_to(Box::new(report));
+        }
+        self
+    }
+
+    /// Keeps at most this many requests in flight, each of up to 100 rows.
+    ///
+    /// The job still finds its own pace below the cap. Zero fails it with
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput).
+    ///
+    /// ```no_run
+    /// # async fn example(job: bigtable_entity_client::BulkWrite<'_>) -> bigtable_entity_client::Result<()> {
+    /// job.concurrency(4).await?;
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn concurrency(self, most: usize) -> Self {
+        self.capped("concurrency", most == 0, |job| job.limit_requests(most))
+    }
+
+    /// Sends at most this many rows a second, retries included, spread over the second.
+    ///
+    /// Zero fails the job with [`InvalidInput`](crate::ErrorKind::InvalidInput).
+    ///
+    /// ```no_run
+    /// # async fn example(job: bigtable_entity_client::BulkWrite<'_>) -> bigtable_entity_client::Result<()> {
+    /// job.rows_per_second(5_000).await?;
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn rows_per_second(self, most: u32) -> Self {
+        self.capped("rows_per_second", most == 0, |job| job.limit_rate(most))
+    }
+
+    fn capped(mut self, setting: &str, is_zero: bool, cap: impl FnOnce(&mut Job<'a>)) -> Self {
+        if is_zero {
+            let message = format!("`{setting}(0)` would write nothing; give at least 1");
+            self.job = Err(Error::invalid(message));
+        }
+        if let Ok(job) = &mut self.job {
+            cap(job);
         }
         self
     }

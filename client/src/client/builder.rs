@@ -160,8 +160,14 @@ impl ClientBuilder {
             server_clock: self.server_clock,
             budget: Default::default(),
             declared: Default::default(),
+            merging: Default::default(),
         };
-        Ok(Client { shared: Arc::new(shared), timeout: None, renamed: Arc::default() })
+        Ok(Client {
+            shared: Arc::new(shared),
+            timeout: None,
+            is_batched: false,
+            renamed: Arc::default(),
+        })
     }
 
     fn emulator_address(&self) -> Result<Option<Address>> {

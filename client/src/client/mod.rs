@@ -35,6 +35,7 @@ type ServerClock = Box<dyn Fn() -> Option<SystemTime> + Send + Sync>;
 pub struct Client {
     shared: Arc<Shared>,
     timeout: Option<Duration>,
+    pub(crate) is_batched: bool,
     renamed: Arc<BTreeMap<TypeId, Result<Arc<Names>>>>,
 }
 
@@ -45,6 +46,7 @@ pub(crate) struct Shared {
     clock: Clock,
     server_clock: Option<ServerClock>,
     pub budget: Budget,
+    pub merging: crate::batched::Merging,
     declared: RwLock<BTreeMap<&'static str, Arc<Names>>>,
 }
 
@@ -112,7 +114,12 @@ impl Client {
     }
 
     fn table_named(&self, names: Arc<Names>) -> Table {
-        Table { shared: self.shared.clone(), names, timeout: self.timeout }
+        Table {
+            shared: self.shared.clone(),
+            names,
+            timeout: self.timeout,
+            is_batched: self.is_batched,
+        }
     }
 
     /// Google's generated client, on this client's connections, credentials and timeout.

@@ -115,6 +115,7 @@ pub struct Table {
     pub(crate) shared: Arc<Shared>,
     pub(super) names: Arc<Names>,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) is_batched: bool,
 }
 
 /// The time on the clock of the table's client, read afresh.

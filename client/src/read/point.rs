@@ -5,6 +5,7 @@ use std::any::TypeId;
 use bytes::Bytes;
 
 use super::Rows;
+use crate::batched;
 use crate::call::{Deadline, Policy};
 use crate::client::Table;
 use crate::error::Result;
@@ -31,13 +32,16 @@ pub async fn read_row<T>(
 
 /// As [`read_row`], for a plain load, which may share a request with other loads of the same
 /// `entity` type. Their filters differ at most in the time at which cells expire.
-pub fn load_row<T>(
+pub async fn load_row<T>(
     table: &Table,
-    _entity: TypeId,
+    entity: TypeId,
     key: &[u8],
     filter: Bytes,
     deadline: Deadline,
     look: impl FnOnce(&RawRow) -> T + Send,
-) -> impl Future<Output = Result<Option<T>>> {
-    read_row(table, key, filter, deadline, look)
+) -> Result<Option<T>> {
+    if batched::merges(table) {
+        return batched::load(table, entity, key, filter, deadline, look).await;
+    }
+    read_row(table, key, filter, deadline, look).await
 }

@@ -15,6 +15,7 @@ mod read;
 mod request;
 mod row;
 mod selection;
+mod statuses;
 
 pub(crate) use bigtable_admin_proto::google::bigtable::admin::v2 as admin;
 pub(crate) use bigtable_proto::google::bigtable::v2 as data;
@@ -29,6 +30,7 @@ pub(crate) use read::ReadState;
 pub(crate) use request::{Request, WriteKind, put_entry_token};
 pub use row::{RawCell, RawRow};
 pub(crate) use selection::Selection;
+pub(crate) use statuses::for_each_status;
 
 /// A way in which a reply broke the protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

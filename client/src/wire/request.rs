@@ -79,14 +79,14 @@ impl Request {
         put_token(&mut self.0, IDEMPOTENCY);
     }
 
-    /// Adds an entry to a `MutateRows`, and gives where it ends. It ends with these three in turn.
-    pub fn entry(&mut self, key: &[u8], mutations: &[u8], more_mutations: &[u8]) -> usize {
-        let size = field_size(key.len()) + mutations.len() + more_mutations.len();
-        put_header(&mut self.0, ENTRY, size);
+    /// Adds an entry to a `MutateRows`, and gives where it lies.
+    #[inline]
+    pub fn entry(&mut self, key: &[u8], mutations: &[u8]) -> std::ops::Range<usize> {
+        let start = self.0.len();
+        put_header(&mut self.0, ENTRY, field_size(key.len()) + mutations.len());
         put_bytes(&mut self.0, ENTRY_KEY, key);
         self.0.extend_from_slice(mutations);
-        self.0.extend_from_slice(more_mutations);
-        self.0.len()
+        start..self.0.len()
     }
 
     /// The buffer, for [`Mutations`](super::Mutations) to add to.

@@ -1,5 +1,9 @@
 //! Bulk saves and deletes.
 
+mod pace;
+mod repeats;
+mod trouble;
+
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -18,6 +22,22 @@ on_both_servers!(
 
 fn failed(error: &BulkError) -> Vec<(usize, ErrorKind)> {
     error.failures().iter().map(|failure| (failure.index, failure.error.kind())).collect()
+}
+
+fn endless() -> impl Iterator<Item = Reading> {
+    (0..).map(|number| reading("t", number))
+}
+
+/// A server in simulated time that has `E`'s table and records calls from here on.
+pub async fn simulated<E: BigtableEntity>() -> Outcome<(TestServer, Client)> {
+    let server = TestServer::start_paused().await?;
+    let client = ready::<E>(&server).await?;
+    server.record_calls()?;
+    Ok((server, client))
+}
+
+pub fn mentions(call: &Call, word: &str) -> bool {
+    call.message.windows(word.len()).any(|bytes| bytes == word.as_bytes())
 }
 
 fn users(ids: &str) -> Vec<User> {
@@ -64,9 +84,7 @@ async fn a_bad_entity_does_not_stop_the_rest(server: &TestServer) -> Outcome {
 }
 
 async fn a_missing_table_stops_the_job(server: &TestServer) -> Outcome {
-    let error = Reading::save_all(&server.client(), (0..).map(|number| reading("t", number)))
-        .await
-        .unwrap_err();
+    let error = Reading::save_all(&server.client(), endless()).await.unwrap_err();
     assert_eq!(error.fatal().map(Error::kind), Some(ErrorKind::MissingTable));
     assert!(error.consumed() <= 1100);
     assert_eq!(
@@ -89,7 +107,7 @@ async fn retries_only_the_entries_that_need_it() -> Outcome {
         ]),
     )?;
     // These indexes are into the second attempt.
-    server.inject(Rpc::MutateRows, Fault::FailEntries(vec![Code::Ok, Code::Aborted]))?;
+    server.inject(Rpc::MutateRows, Fault::FailEntries(vec![Code::Ok, Code::Internal]))?;
     let error = User::save_all(&client, users("abcde")).await.unwrap_err();
     assert_eq!(failed(&error), [(2, ErrorKind::InvalidInput), (3, ErrorKind::Service)]);
     assert_eq!(batches(&server)?, ["abcde", "bd"]);
@@ -129,13 +147,10 @@ async fn an_entry_without_a_status_has_not_succeeded() -> Outcome {
 async fn finds_the_entries_that_fail_a_whole_request() -> Outcome {
     for (code, kind) in [
         (Code::InvalidArgument, ErrorKind::InvalidInput),
-        (Code::ResourceExhausted, ErrorKind::Service),
-        (Code::Internal, ErrorKind::Service),
+        (Code::FailedPrecondition, ErrorKind::Service),
     ] {
         let (server, client) = watched::<User>().await?;
-        server.inject_with(move |call| {
-            call.message.windows(6).any(|bytes| bytes == b"poison").then_some(Fault::Fail(code))
-        })?;
+        server.inject_with(move |call| mentions(call, "poison").then_some(Fault::Fail(code)))?;
         let is_bad = |number: &usize| number % 50 == 37;
         let all = (0..2500)
             .map(|number| user(&number.to_string(), if is_bad(&number) { "poison" } else { "x" }));
@@ -148,14 +163,14 @@ async fn finds_the_entries_that_fail_a_whole_request() -> Outcome {
 
 #[tokio::test]
 async fn a_server_that_refuses_every_row_stops_the_job() -> Outcome {
-    for code in [Code::InvalidArgument, Code::ResourceExhausted] {
-        let (server, client) = watched::<Reading>().await?;
-        server.inject_with(move |_| Some(Fault::Fail(code)))?;
-        let endless = (0..).map(|number| reading("t", number));
-        let error = Reading::save_all(&client, endless).await.unwrap_err();
-        assert!(error.fatal().is_some() && error.failures().len() == error.consumed());
-        assert!(server.take_calls()?.len() < 200);
-    }
+    let (server, client) = watched::<Reading>().await?;
+    server.inject_with(|_| Some(Fault::Fail(Code::InvalidArgument)))?;
+    let error = Reading::save_all(&client, endless()).concurrency(1).await.unwrap_err();
+    assert!(error.fatal().is_some() && error.failures().len() == error.consumed());
+    // It halves its way down to 33 single rows, and no further.
+    let sizes: Vec<_> = server.take_calls()?.iter().map(Call::rows).collect();
+    assert_eq!(sizes.iter().filter(|size| **size == 1).count(), 33);
+    assert!(sizes.len() <= 2 * 33 + 7, "{sizes:?}");
     Ok(())
 }
 
@@ -195,7 +210,7 @@ async fn splits_by_entries_bytes_and_mutations() -> Outcome {
     Blob::save_all(&client, blobs(0, 0)).await?;
     Blob::save_all(&client, blobs(250, 1)).await?;
     assert_eq!(sizes(&server)?, [100, 100, 50]);
-    Blob::save_all(&client, blobs(4, 1536 << 10)).await?;
+    Blob::save_all(&client, blobs(4, 50 << 10)).await?;
     Blob::save_all(&client, blobs(2, 5 << 20)).await?;
     assert_eq!(sizes(&server)?, [2, 2, 1, 1]);
 
@@ -209,35 +224,6 @@ async fn splits_by_entries_bytes_and_mutations() -> Outcome {
             && error.to_string().contains("100,000 mutations")
     );
     assert_eq!(sizes(&server)?, [1, 1]);
-    Ok(())
-}
-
-#[tokio::test]
-async fn the_later_of_a_repeated_key_wins_across_batches_and_retries() -> Outcome {
-    for distinct in [1, 7, 150, 900] {
-        let (server, client) = watched::<Reading>().await?;
-        let mut random = fastrand::Rng::with_seed(distinct as u64);
-        let all: Vec<_> = (0..2000)
-            .map(|value| Reading { value, ..reading("t", random.i64(..).rem_euclid(distinct)) })
-            .collect();
-        server.inject_with(move |_| match random.u8(..6) {
-            0 => Some(Fault::Fail(Code::Unavailable)),
-            1 => Some(Fault::LoseReply),
-            2 => Some(Fault::FailEntries(
-                (0..100)
-                    .map(|_| if random.bool() { Code::Ok } else { Code::Unavailable })
-                    .collect(),
-            )),
-            _ => None,
-        })?;
-        Reading::save_all(&client, &all).await?;
-        assert!(server.take_calls()?.len() < 100, "repeats still travel in full batches");
-
-        server.inject_with(|_| None)?;
-        let latest: BTreeMap<_, _> =
-            all.into_iter().map(|reading| (reading.number, reading)).collect();
-        assert_eq!(collect(Reading::scan(&client)).await?, Vec::from_iter(latest.into_values()));
-    }
     Ok(())
 }
 
@@ -279,42 +265,4 @@ async fn a_slow_stream_is_written_as_it_comes() -> Outcome {
     }
     drop(sender);
     Ok(job.await??)
-}
-
-#[tokio::test]
-async fn a_fatal_error_does_not_wait_for_other_batches() -> Outcome {
-    let (server, client) = watched::<Reading>().await?;
-    server.inject(Rpc::MutateRows, Fault::Stall)?;
-    server.inject(Rpc::MutateRows, Fault::Fail(Code::PermissionDenied))?;
-    let error = Reading::save_all(&client, readings("t", 0..200)).await.unwrap_err();
-    assert_eq!(
-        failed(&error),
-        Vec::from_iter((0..200).map(|index| (index, ErrorKind::PermissionDenied)))
-    );
-    eventually("the stalled batch is cancelled", || Ok(server.open_calls()? == 0)).await
-}
-
-#[tokio::test]
-async fn an_outage_stops_the_job_but_one_stubborn_row_does_not() -> Outcome {
-    let (server, client) = watched::<Reading>().await?;
-    let client = client.with_timeout(millis(1000));
-    server.inject_with(|call| {
-        call.message
-            .windows(8)
-            .any(|bytes| bytes == b"stubborn")
-            .then(|| Fault::FailEntries(vec![Code::Unavailable]))
-    })?;
-    let error =
-        Reading::save_all(&client, [readings("stubborn", [0]), readings("t", 0..150)].concat())
-            .await
-            .unwrap_err();
-    assert!(
-        error.fatal().is_none() && error.failures().iter().map(|failure| failure.index).eq([0])
-    );
-
-    server.inject_with(|_| Some(Fault::Fail(Code::Unavailable)))?;
-    let error =
-        Reading::save_all(&client, (0..).map(|number| reading("t", number))).await.unwrap_err();
-    assert!(error.fatal().is_some() && error.failures().len() == error.consumed());
-    Ok(())
 }
