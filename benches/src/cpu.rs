@@ -1,44 +1,136 @@
 //! Client CPU against the replay server.
 
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
+use bigtable_entity::Saveable;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use crate::measure::{Clock, ROUNDS, compare, median, print_heading, runtime};
-use crate::ours;
+use crate::cases::entities::{load, load_many, save, save_all, scan};
+use crate::cases::{Case, Size, partial, untyped, writes};
+use crate::measure::{Clock, ROUNDS, Times, compare, median, round, runtime};
 use crate::peer::Peer;
 use crate::replay::Replay;
-use crate::samples::{
-    Features, Headline, Kibibytes, Mebibyte, Narrow, Order, Reading, Sample, Wide,
-};
-use crate::workload::Operation::{Create, Load, LoadMany, Save, SaveAll, Scan, Update};
-use crate::workload::Workload;
+use crate::samples::{self, Headline, Sample};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Setting {
+    /// TLS and a token, the default pool, and two threads.
+    Production,
+    /// Plaintext, one connection, and one thread.
     Plain,
-    Tls,
-    TwoThreads,
 }
 
 struct Bench<'a> {
     replay: Replay,
+    setting: Setting,
     /// Only the cases whose labels have all these words are run.
     words: &'a [&'a str],
 }
 
 pub fn headline(words: &[&str]) -> Result<()> {
-    let bench = Bench::start("Client CPU for the headline entity", words)?;
-    bench.run::<Headline>("", Setting::Plain, &singles())?;
-    bench.run::<Headline>("", Setting::Plain, &bulks())?;
-    let floor = runtime(1)?.block_on(bare_round_trip(&bench.replay.echo))?;
-    println!("\nA bare TCP round trip, which a lone call cannot beat, takes {floor:.2} µs.");
+    let title = "Client CPU with TLS, a token, the default pool and two threads";
+    Bench::start(title, Setting::Production, words)?.main_operations()
+}
+
+pub fn plain(words: &[&str]) -> Result<()> {
+    let title = "Client CPU in plaintext, on one connection and one thread";
+    let bench = Bench::start(title, Setting::Plain, words)?;
+    bench.main_operations()?;
+    if words.is_empty() {
+        let floor = runtime(1)?.block_on(bare_round_trip(&bench.replay.echo))?;
+        println!("\nA bare TCP round trip, which a lone call cannot beat, takes {floor:.2} µs.");
+    }
     Ok(())
+}
+
+pub fn shapes(words: &[&str]) -> Result<()> {
+    let bench = Bench::start("Client CPU for other entities", Setting::Production, words)?;
+    bench.shape::<Headline>("12 fields", 500)?;
+    bench.shape::<samples::Narrow>("1 field of 8 B", 1000)?;
+    bench.shape::<samples::Wide>("200 fields of 8 B", 100)?;
+    bench.shape::<samples::Kibibytes>("12 fields of 1 KiB", 200)?;
+    bench.shape::<samples::Mebibyte>("1 field of 1 MiB", 4)?;
+    bench.shape::<samples::Aging>("12 fields under max_age", 500)?;
+    bench.shape::<samples::Order>("JSON of 10 objects", 500)?;
+    bench.shape::<samples::CheckedOrder>("JSON that is checked", 500)?;
+    bench.shape::<samples::Features>("map of 50 entries", 200)?;
+    bench.shape::<samples::Reading>("key of 3 parts", 1000)
+}
+
+pub fn calls(words: &[&str]) -> Result<()> {
+    let bench = Bench::start("Client CPU for other calls", Setting::Production, words)?;
+    let (busy, small, large) =
+        (Size::single(64, 6000), Size::bulk(10, 10_000), Size::bulk(1000, 20_000));
+    bench.run([writes::create(busy), writes::update_when(busy), partial::exists(busy)])?;
+    bench.run([writes::save_checked(busy)])?;
+    bench.run([save_all::<Headline>(small), load_many(small), scan(small)])?;
+    bench.run([untyped::mutate_row(busy), untyped::read_row(busy)])?;
+    bench.run([untyped::mutate_rows(large), untyped::read_rows(Size::bulk(20_000, 20_000))])
+}
+
+impl<'a> Bench<'a> {
+    fn start(title: &str, setting: Setting, words: &'a [&'a str]) -> Result<Self> {
+        Times::print_heading(title);
+        Ok(Self { replay: Replay::start(Duration::ZERO)?, setting, words })
+    }
+
+    fn main_operations(&self) -> Result<()> {
+        let (alone, busy) = (Size::single(1, 2000), Size::single(64, 12_000));
+        let (bulk, whole) = (Size::bulk(1000, 50_000), Size::bulk(50_000, 50_000));
+        self.run::<Headline>([save(alone), load(alone), save(busy), load(busy)])?;
+        self.run::<Headline>([save(busy).batched(), load(busy).batched()])?;
+        self.run::<Headline>([save_all(bulk), load_many(bulk), scan(whole)])
+    }
+
+    fn shape<E: Sample + Saveable>(&self, name: &str, rows: usize) -> Result<()> {
+        let (busy, bulk) = (Size::single(rows.min(64), 6 * rows), Size::bulk(rows, 20 * rows));
+        let cases =
+            [save::<E>(busy), load(busy), save_all(bulk), load_many(bulk), scan(bulk.at_once())];
+        self.run(cases.map(|case| Case { label: format!("{name}: {}", case.label), ..case }))
+    }
+
+    fn run<E: Sample>(&self, cases: impl IntoIterator<Item = Case<E>>) -> Result<()> {
+        let threads = match self.setting {
+            Setting::Production => 2,
+            Setting::Plain => 1,
+        };
+        for case in cases.into_iter().filter(|case| case.matches(self.words)) {
+            runtime(threads)?.block_on(self.measure(&case))?;
+        }
+        Ok(())
+    }
+
+    async fn measure<E: Sample>(&self, case: &Case<E>) -> Result<()> {
+        let replay = &self.replay;
+        let (client, mut peers) = match self.setting {
+            Setting::Plain => (replay.plain_client().await?, vec![Peer::plain(&replay.plain)?]),
+            Setting::Production => {
+                let pools: &[_] = if case.size.tasks > 1 { &[1, 4] } else { &[1] };
+                let peers = pools.iter().map(|&connections| Peer::tls(replay, connections));
+                (replay.tls_client().await?, peers.collect::<Result<_>>()?)
+            }
+        };
+        let times = compare(case, Clock::Cpu, &client, &mut peers).await?;
+        let mut label = case.label.clone();
+        if case.is_batched {
+            let before = replay.requests().await?;
+            round(case.size, &client.batched(), &case.ours).await?;
+            label += &format!(
+                " ({} in {} requests)",
+                case.size.total(),
+                replay.requests().await? - before
+            );
+        }
+        times.print(&label);
+        Ok(())
+    }
 }
 
 /// What the kernel and Tokio charge for sending 100 bytes and waiting for as many back.
 async fn bare_round_trip(address: &str) -> Result<f64> {
-    const TRIPS: u32 = 4000;
+    const TRIPS: u32 = 2000;
     let mut socket = TcpStream::connect(address).await?;
     socket.set_nodelay(true)?;
     let (mut buffer, mut times) = ([0; 1024], Vec::new());
@@ -53,75 +145,4 @@ async fn bare_round_trip(address: &str) -> Result<f64> {
         times.push(Clock::Cpu.time(trips).await? / TRIPS);
     }
     Ok(median(times).as_secs_f64() * 1e6)
-}
-
-pub fn wide(words: &[&str]) -> Result<()> {
-    let bench = Bench::start("Client CPU for other shapes and settings", words)?;
-    bench.shape::<Narrow>("1 field of 8 B: ", 1000)?;
-    bench.shape::<Wide>("200 fields of 8 B: ", 100)?;
-    bench.shape::<Kibibytes>("12 fields of 1 KiB: ", 200)?;
-    bench.shape::<Mebibyte>("1 field of 1 MiB: ", 8)?;
-    bench.shape::<Order>("JSON of 10 objects: ", 1000)?;
-    bench.shape::<Features>("map of 50 entries: ", 500)?;
-    bench.shape::<Reading>("key of 3 parts: ", 1000)?;
-
-    let conditional = [Create, Update].map(|operation| Workload::single(operation, 1, 4000));
-    let small = [SaveAll, LoadMany, Scan].map(|operation| Workload::bulk(operation, 10, 20_000));
-    bench.run::<Headline>("", Setting::Plain, &conditional)?;
-    bench.run::<Headline>("", Setting::Plain, &small)?;
-    bench.run::<Headline>("TLS and a token: ", Setting::Tls, &singles())?;
-    bench.run::<Headline>("2 threads: ", Setting::TwoThreads, &singles())?;
-    bench.run::<Headline>("2 threads: ", Setting::TwoThreads, &bulks())
-}
-
-fn singles() -> [Workload; 4] {
-    [(Save, 1, 4000), (Save, 64, 16_000), (Load, 1, 4000), (Load, 64, 16_000)]
-        .map(|(operation, tasks, entities)| Workload::single(operation, tasks, entities))
-}
-
-fn bulks() -> [Workload; 3] {
-    [(SaveAll, 1000), (LoadMany, 1000), (Scan, 50_000)]
-        .map(|(operation, rows)| Workload::bulk(operation, rows, 50_000))
-}
-
-impl<'a> Bench<'a> {
-    fn start(title: &str, words: &'a [&'a str]) -> Result<Self> {
-        // It would outrank the TLS client's endpoint.
-        let emulator = std::env::var_os("BIGTABLE_EMULATOR_HOST");
-        ensure!(
-            emulator.is_none(),
-            "unset BIGTABLE_EMULATOR_HOST; the benchmark has its own server"
-        );
-        print_heading(title);
-        Ok(Self { replay: Replay::start()?, words })
-    }
-
-    fn shape<E: Sample>(&self, name: &str, rows: usize) -> Result<()> {
-        let workloads = [
-            Workload::single(Save, 1, 3 * rows),
-            Workload::single(Load, 1, 3 * rows),
-            Workload::bulk(SaveAll, rows, 20 * rows),
-            Workload::bulk(LoadMany, rows, 20 * rows),
-            Workload::bulk(Scan, 20 * rows, 20 * rows),
-        ];
-        self.run::<E>(name, Setting::Plain, &workloads)
-    }
-
-    fn run<E: Sample>(&self, name: &str, setting: Setting, workloads: &[Workload]) -> Result<()> {
-        for workload in workloads {
-            let label = format!("{name}{}", workload.label());
-            if !self.words.iter().all(|word| label.contains(word)) {
-                continue;
-            }
-            runtime(if setting == Setting::TwoThreads { 2 } else { 1 })?.block_on(async {
-                let peer = Peer::<E>::connect(&self.replay.plain)?;
-                let sides = match setting {
-                    Setting::Tls => (self.replay.tls_client().await?, peer.with_tls(&self.replay)?),
-                    _ => (ours::builder().emulator(&self.replay.plain).connect().await?, peer),
-                };
-                compare(&label, *workload, Clock::Cpu, sides).await
-            })?;
-        }
-        Ok(())
-    }
 }

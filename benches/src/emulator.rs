@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use bigtable_entity::BigtableEntity;
+use bigtable_entity::{BigtableEntity, Client};
 use bigtable_entity_testkit::TestServer;
 
-use crate::measure::{Clock, compare, print_heading, runtime};
-use crate::ours;
+use crate::cases::Size;
+use crate::cases::entities::{load, load_many, save, save_all, scan};
+use crate::measure::{Clock, Times, compare, runtime};
 use crate::peer::Peer;
 use crate::samples::{Headline, Sample};
-use crate::workload::Operation::{Load, LoadMany, Save, SaveAll, Scan};
-use crate::workload::Workload;
+use crate::{INSTANCE, PROJECT};
 
 const SAVES: u64 = 1000;
 
@@ -34,16 +34,17 @@ pub fn report() -> Result<()> {
 }
 
 async fn wall_time(address: &str) -> Result<()> {
-    let client = ours::builder().emulator(address).connect().await?;
+    let client = Client::builder(PROJECT, INSTANCE).emulator(address).connect().await?;
     Headline::ensure_table(&client).await?;
     Headline::save_all(&client, (0..1000).map(Headline::new)).await?;
 
-    print_heading("Wall time against Google's emulator");
-    let singles = [Save, Load].map(|operation| Workload::single(operation, 1, 1000));
-    let bulks = [SaveAll, LoadMany, Scan].map(|operation| Workload::bulk(operation, 1000, 5000));
-    for workload in singles.into_iter().chain(bulks) {
-        let sides = (client.clone(), Peer::<Headline>::connect(address)?);
-        compare(&workload.label(), workload, Clock::Wall, sides).await?;
+    Times::print_heading("Wall time against Google's emulator");
+    let (alone, bulk) = (Size::single(1, 1000), Size::bulk(1000, 5000));
+    for case in [save::<Headline>(alone), load(alone), save_all(bulk), load_many(bulk), scan(bulk)]
+    {
+        compare(&case, Clock::Wall, &client, &mut [Peer::plain(address)?])
+            .await?
+            .print(&case.label);
     }
     Ok(())
 }

@@ -2,38 +2,48 @@
 //!
 //! `docs/performance.md` has the method and the latest figures.
 
+mod cases;
 mod compile;
 mod cpu;
 mod emulator;
 mod measure;
 mod memory;
-mod ours;
 mod peer;
 mod replay;
+mod round_trip;
 mod samples;
-mod workload;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
-const USAGE: &str = "usage: bench [cpu [words] | wide [words] | memory | emulator | compile]";
+const PROJECT: &str = "bench-project";
+const INSTANCE: &str = "bench-instance";
+
+const USAGE: &str = "usage: bench [(headline | plain | shapes | calls | delayed) [words] | memory | \
+                     command | emulator | compile]";
 
 fn main() -> Result<()> {
-    if cfg!(debug_assertions) {
-        bail!("a debug build says nothing about speed; add `--release`");
-    }
+    ensure!(!cfg!(debug_assertions), "a debug build says nothing about speed; add `--release`");
+    // It would outrank the TLS client's endpoint.
+    let emulator = std::env::var_os("BIGTABLE_EMULATOR_HOST");
+    ensure!(emulator.is_none(), "unset BIGTABLE_EMULATOR_HOST; the benchmark has its own server");
+
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] => cpu::headline(&[]).and_then(|()| cpu::wide(&[])),
-        ["cpu", ref words @ ..] => cpu::headline(words),
-        ["wide", ref words @ ..] => cpu::wide(words),
-        ["memory"] => memory::report(),
+        [] => [cpu::headline, cpu::plain, cpu::shapes, cpu::calls, round_trip::report]
+            .iter()
+            .try_for_each(|table| table(&[])),
+        ["headline", ref words @ ..] => cpu::headline(words),
+        ["plain", ref words @ ..] => cpu::plain(words),
+        ["shapes", ref words @ ..] => cpu::shapes(words),
+        ["calls", ref words @ ..] => cpu::calls(words),
+        ["delayed", ref words @ ..] => round_trip::report(words),
+        ["memory"] => memory::streams(),
+        ["command"] => memory::commands(),
         ["emulator"] => emulator::report(),
         ["compile"] => compile::report(),
         // The processes that the benchmark starts for itself.
-        ["replay"] => replay::serve(),
-        ["stream", address, direction, pace, rows] => {
-            memory::stream(address, direction, pace, rows.parse()?)
-        }
+        ["replay", millis] => replay::serve(std::time::Duration::from_millis(millis.parse()?)),
+        ["watch", address, ref job @ ..] => memory::watch(address, job),
         _ => bail!(USAGE),
     }
 }

@@ -3,38 +3,43 @@
 use std::future::poll_fn;
 use std::io::Read;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
+use futures::future::try_join;
 use h2::RecvStream;
 use h2::server::SendResponse;
 use http::{HeaderMap, HeaderValue, Request, Response};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use tokio::io::{
-    AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, copy_bidirectional_with_sizes,
-};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, copy_buf, split};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
 use tokio_rustls::TlsAcceptor;
 
-use super::answers::{self, Answer};
+use super::answers;
 use super::{Replay, TOKEN};
 use crate::measure::runtime;
 
 const WINDOW: u32 = 16 << 20;
 const PIPE: usize = 256 << 10;
 
-pub fn serve() -> Result<()> {
+static REQUESTS: AtomicU64 = AtomicU64::new(0);
+
+pub fn serve(delay: Duration) -> Result<()> {
     runtime(1)?.block_on(async {
         let (authority, tls) = certify()?;
         let replay = Replay {
-            plain: listen(speak_grpc).await?,
+            plain: listen(move |socket| speak_grpc(socket, delay)).await?,
             tls: listen(move |socket| {
                 let handshake = tls.accept(socket);
-                async { speak_grpc(handshake.await?).await }
+                async move { speak_grpc(handshake.await?, delay).await }
             })
             .await?,
             tokens: listen(give_token).await?,
+            counter: listen(give_count).await?,
             echo: listen(echo).await?,
             authority,
             _process: None,
@@ -82,6 +87,10 @@ async fn echo(mut socket: TcpStream) -> Result<()> {
     Ok(tokio::io::copy(&mut reader, &mut writer).await.map(drop)?)
 }
 
+async fn give_count(mut socket: TcpStream) -> Result<()> {
+    Ok(socket.write_u64(REQUESTS.load(Ordering::Relaxed)).await?)
+}
+
 async fn give_token(mut socket: TcpStream) -> Result<()> {
     let mut request = Vec::new();
     while !request.ends_with(b"}") && socket.read_buf(&mut request).await? > 0 {}
@@ -92,15 +101,19 @@ async fn give_token(mut socket: TcpStream) -> Result<()> {
 }
 
 async fn speak_grpc(
-    mut socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    socket: impl AsyncRead + AsyncWrite + Send + 'static,
+    delay: Duration,
 ) -> Result<()> {
     // `h2` would make a system call for each reply, and fall behind its client. Through a pipe,
     // replies that are ready together leave together.
-    let (mut near, far) = tokio::io::duplex(PIPE);
-    tokio::spawn(
-        async move { copy_bidirectional_with_sizes(&mut socket, &mut near, PIPE, PIPE).await },
-    );
+    let (near, far) = tokio::io::duplex(PIPE);
+    let ((from_client, mut to_client), (from_server, to_server)) = (split(socket), split(near));
+    tokio::spawn(forward(from_client, to_server, delay));
+    tokio::spawn(async move {
+        copy_buf(&mut BufReader::with_capacity(PIPE, from_server), &mut to_client).await
+    });
     let mut connection = h2::server::Builder::new()
+        .max_concurrent_streams(100)
         .initial_window_size(WINDOW)
         .initial_connection_window_size(WINDOW)
         .max_send_buffer_size(1 << 20)
@@ -112,6 +125,32 @@ async fn speak_grpc(
     Ok(())
 }
 
+/// Delays bytes without limiting their rate, as distance does.
+async fn forward(
+    mut from: impl AsyncRead + Unpin,
+    mut to: impl AsyncWrite + Unpin,
+    delay: Duration,
+) -> Result<()> {
+    let (sender, mut under_way) = mpsc::unbounded_channel();
+    let receive = async move {
+        let mut buffer = vec![0; PIPE];
+        while let Ok(length @ 1..) = from.read(&mut buffer).await {
+            sender.send((Instant::now() + delay, buffer[..length].to_vec()))?;
+        }
+        anyhow::Ok(())
+    };
+    let deliver = async {
+        while let Some((due, bytes)) = under_way.recv().await {
+            if due > Instant::now() {
+                sleep_until(due).await;
+            }
+            to.write_all(&bytes).await?;
+        }
+        Ok(to.shutdown().await?)
+    };
+    try_join(receive, deliver).await.map(drop)
+}
+
 async fn answer(request: Request<RecvStream>, mut reply: SendResponse<Bytes>) -> Result<()> {
     let (head, mut body) = request.into_parts();
     let mut message = Vec::new();
@@ -119,10 +158,8 @@ async fn answer(request: Request<RecvStream>, mut reply: SendResponse<Bytes>) ->
         body.flow_control().release_capacity(data.len())?;
         message.extend_from_slice(&data);
     }
-    let Answer { messages, is_slow } = answers::to(head.uri.path(), &message[5..])?;
-    if is_slow {
-        tokio::time::sleep(Duration::from_millis(5)).await;
-    }
+    let messages = answers::to(head.uri.path(), &message[5..])?;
+    REQUESTS.fetch_add(1, Ordering::Relaxed);
 
     let response = Response::builder().header("content-type", "application/grpc").body(())?;
     let mut stream = reply.send_response(response, false)?;
