@@ -13,6 +13,7 @@ pages! {
     readme: "../README.md",
     architecture: "../docs/architecture.md",
     attributes: "../docs/attributes.md",
+    bulk: "../docs/bulk.md",
     changing_data: "../docs/changing-data.md",
     command: "../docs/command.md",
     connecting: "../docs/connecting.md",
