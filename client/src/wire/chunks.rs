@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::Malformed;
-use super::chunk::{self, Chunk};
+use super::chunk::{self, Chunk, PlainCell};
 use super::protobuf::{DELIMITED, Fields, INVALID};
 use super::row::{CellSpans, RawRow, Span};
 use crate::limits;
@@ -53,6 +53,9 @@ impl Merger {
 
     pub fn next(&mut self) -> Result<Event<'_>, Malformed> {
         loop {
+            if self.take_plain_cells()? {
+                return Ok(Event::Row);
+            }
             let mut fields = Fields::new(&self.response, self.at..self.response.len());
             let Some(field) = fields.next()? else { break };
             let chunk = match field {
@@ -78,6 +81,31 @@ impl Merger {
 
     pub fn finish(&self) -> Result<(), Malformed> {
         if self.in_row { Err(Malformed("the reply ended inside a row")) } else { Ok(()) }
+    }
+
+    /// A short cut through the cells that need none of the checks in `merge`. Returns whether the
+    /// last one commits its row.
+    fn take_plain_cells(&mut self) -> Result<bool, Malformed> {
+        let (true, Some(source), None) = (self.in_row, self.source, &self.split) else {
+            return Ok(false);
+        };
+        let (response, cells, family) = (&self.response[..], &mut self.row.cells, self.cell.family);
+        let (before, mut at, mut commit) = (cells.len(), self.at, false);
+        let most = before + MOST_HELD.saturating_sub(self.held) / size_of::<CellSpans>();
+        while !commit && cells.len() < most {
+            let mut fields = Fields::new(response, at..response.len());
+            let Some((CHUNKS, DELIMITED)) = fields.next()? else { break };
+            let Some(cell) = PlainCell::parse(response, fields.bytes()?) else { break };
+            let (qualifier, value) =
+                (Span::new(source, cell.qualifier), Span::new(source, cell.value));
+            cells.push(CellSpans { family, qualifier, value, micros: cell.micros });
+            (at, commit) = (fields.position(), cell.commit);
+        }
+        if let [.., last] = cells[before..] {
+            self.held += (cells.len() - before) * size_of::<CellSpans>();
+            (self.at, self.cell, self.in_row) = (at, last, !commit);
+        }
+        Ok(commit)
     }
 
     /// Returns whether the chunk commits its row.

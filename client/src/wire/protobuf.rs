@@ -13,6 +13,8 @@ const FIXED_64: u8 = 1;
 pub const DELIMITED: u8 = 2;
 const FIXED_32: u8 = 5;
 
+const LONGEST_VARINT: usize = 10;
+
 fn put_varint(out: &mut impl BufMut, mut value: u64) {
     while value >= 0x80 {
         out.put_u8(value as u8 | 0x80);
@@ -109,38 +111,38 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     pub fn varint(&mut self) -> Result<u64, Malformed> {
-        match self.buffer.get(self.at) {
-            Some(&byte @ ..0x80) => {
-                self.at += 1;
-                Ok(byte.into())
-            }
-            _ => self.long_varint(),
-        }
+        let (value, rest) = self.buffer.get(self.at..).and_then(split_varint).ok_or(INVALID)?;
+        self.at = self.buffer.len() - rest.len();
+        Ok(value)
     }
+}
 
-    #[inline(always)]
-    fn long_varint(&mut self) -> Result<u64, Malformed> {
-        // Every cell has a timestamp, which takes eight bytes from 1987 to 4253.
-        if let Some(&bytes) = self.buffer.get(self.at..).and_then(<[u8]>::first_chunk)
-            && let word = u64::from_le_bytes(bytes)
-            && word & 0x8080_8080_8080_8080 == 0x0080_8080_8080_8080
-        {
-            self.at += 8;
-            let pairs = (word & 0x007f_007f_007f_007f) | (word & 0x7f00_7f00_7f00_7f00) >> 1;
-            let fours = (pairs & 0x0000_3fff_0000_3fff) | (pairs & 0x3fff_0000_3fff_0000) >> 2;
-            return Ok((fours & 0x0fff_ffff) | (fours >> 32) << 28);
-        }
-        let mut value = 0;
-        let mut shift = 0;
-        while shift < 64 {
-            let byte = *self.buffer.get(self.at).ok_or(INVALID)?;
-            self.at += 1;
-            value |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(value);
-            }
-            shift += 7;
-        }
-        Err(INVALID)
+/// The byte that starts a field whose number is below 16.
+pub const fn tag(field: u64, wire_type: u8) -> u8 {
+    (field as u8) << 3 | wire_type
+}
+
+/// The number that the bytes start with, and the bytes after it.
+#[inline(always)]
+pub fn split_varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    if let &[byte @ ..0x80, ref rest @ ..] = bytes {
+        return Some((byte.into(), rest));
     }
+    // Every cell has a timestamp, which takes eight bytes from 1987 to 4253.
+    if let Some((&eight, rest)) = bytes.split_first_chunk()
+        && let word = u64::from_le_bytes(eight)
+        && word & 0x8080_8080_8080_8080 == 0x0080_8080_8080_8080
+    {
+        let pairs = (word & 0x007f_007f_007f_007f) | (word & 0x7f00_7f00_7f00_7f00) >> 1;
+        let fours = (pairs & 0x0000_3fff_0000_3fff) | (pairs & 0x3fff_0000_3fff_0000) >> 2;
+        return Some(((fours & 0x0fff_ffff) | (fours >> 32) << 28, rest));
+    }
+    let mut value = 0;
+    for (at, &byte) in bytes.iter().take(LONGEST_VARINT).enumerate() {
+        value |= u64::from(byte & 0x7f) << (7 * at);
+        if byte < 0x80 {
+            return Some((value, &bytes[at + 1..]));
+        }
+    }
+    None
 }
