@@ -86,7 +86,7 @@ impl Batch {
 
     /// How many batches of ordinary size it counts as.
     pub fn weight(&self) -> usize {
-        (self.request.len() / MOST_BYTES).max(1)
+        ((self.request.len() + MOST_BYTES / 2) / MOST_BYTES).max(1)
     }
 
     /// Whether the time that it takes can be compared with that of other batches.

@@ -10,6 +10,8 @@ use crate::error::Error;
 
 /// Items that fail or wait fill no batch, and must not keep the thread for ever.
 const MOST_ITEMS_AT_ONCE: usize = 1000;
+/// What the first window holds.
+const LIKELY_ROWS_IN_FLIGHT: usize = 11 * MOST_ENTRIES;
 
 /// Why the open batch is not growing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +42,7 @@ impl<'a> Intake<'a> {
             item: Item::default(),
             held: None,
             draft: Draft::new(head),
-            repeats: Repeats::default(),
+            repeats: Repeats::with_capacity(LIKELY_ROWS_IN_FLIGHT),
             most_entries: MOST_ENTRIES,
             tally: Tally::default(),
         }

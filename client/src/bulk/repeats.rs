@@ -7,6 +7,8 @@
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
+use foldhash::HashSetExt;
+
 use super::Item;
 use crate::limits::{self, MIB};
 
@@ -46,6 +48,10 @@ pub struct Repeats {
 }
 
 impl Repeats {
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { busy: HashSetExt::with_capacity(rows), ..Self::default() }
+    }
+
     pub fn is_full(&self) -> bool {
         self.waiting_bytes >= MOST_WAITING_BYTES
     }

@@ -11,14 +11,13 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// Two, so that one stalled request does not stop the job.
+/// Two, so that a request can overtake one that has stalled.
 const SMALLEST: usize = 2;
 const FIRST: usize = 10;
 /// With 100 rows a request, this is what Google's Java client keeps outstanding.
 const LARGEST: usize = 200;
 
-/// Once the limit has had to shrink, it grows by this share in each round trip. Until then it
-/// doubles.
+/// After a cut the limit grows by this share in each round trip. At first it doubles.
 const CAREFUL_GROWTH: f64 = 1.0 / 8.0;
 /// A reply is slow if it takes half as long again as usual, and this much more.
 const JITTER: Duration = Duration::from_millis(5);
@@ -46,6 +45,7 @@ pub enum Signal {
 /// What the window needs to remember about a request in flight.
 #[derive(Clone, Copy, Debug)]
 pub struct Ticket {
+    number: u64,
     weight: usize,
     load_before: usize,
     cuts_before: u64,
@@ -53,10 +53,15 @@ pub struct Ticket {
 
 pub struct Window {
     limit: f64,
+    begun: u64,
+    /// Whether the latest request to begin has been served.
+    is_latest_served: bool,
     /// How many times the limit has been cut or sending paused. A request from before the latest
     /// time says nothing about the present limit.
     cuts: u64,
     growth: f64,
+    /// A server that refuses work gives no warning before it does, so growth then stays careful.
+    has_been_refused: bool,
     /// What a request takes when it does not queue.
     usual: Option<Duration>,
     /// A reply is always slow if it comes this near to the timeout.
@@ -71,8 +76,11 @@ impl Window {
     pub fn new(timeout: Duration) -> Self {
         Self {
             limit: FIRST as f64,
+            begun: 0,
+            is_latest_served: false,
             cuts: 0,
             growth: 1.0,
+            has_been_refused: false,
             usual: None,
             longest: timeout / 2,
             sample: Vec::new(),
@@ -85,7 +93,8 @@ impl Window {
     /// Whether a request may join others whose weights add up to `load`. A request of ordinary size
     /// weighs 1.
     pub fn has_room(&self, load: usize) -> bool {
-        load < self.limit as usize
+        // Requests that have been overtaken may have stalled, and must not stop the job.
+        load < self.limit as usize || (self.is_latest_served && load < LARGEST)
     }
 
     /// When sending may go on, if requests have kept failing at the smallest limit.
@@ -93,26 +102,33 @@ impl Window {
         self.paused_until
     }
 
-    pub fn begin(&self, weight: usize, load: usize) -> Ticket {
-        Ticket { weight, load_before: load, cuts_before: self.cuts }
+    pub fn begin(&mut self, weight: usize, load: usize) -> Ticket {
+        self.begun += 1;
+        self.is_latest_served = false;
+        Ticket { number: self.begun, weight, load_before: load, cuts_before: self.cuts }
     }
 
     pub fn end(&mut self, ticket: Ticket, signal: Signal, now: Instant) {
         let is_current = ticket.cuts_before == self.cuts;
+        self.has_been_refused |= signal == Signal::Refused;
         match signal {
             Signal::Served(_) | Signal::ServedUntimed => {
                 (self.next_pause, self.paused_until) = (FIRST_PAUSE, None);
+                self.is_latest_served |= ticket.number == self.begun;
                 if let (Signal::Served(took), true) = (signal, is_current) {
                     self.time(ticket, took);
                 }
             }
-            Signal::Failed | Signal::Refused if is_current && !self.has_room(SMALLEST) => {
+            Signal::Failed | Signal::Refused if is_current && self.limit as usize == SMALLEST => {
                 self.paused_until = Some(now + self.next_pause);
                 self.next_pause = (self.next_pause * 2).min(LONGEST_PAUSE);
                 self.cut(1.0);
             }
             Signal::Refused if is_current => self.cut(0.5),
-            Signal::Failed | Signal::Refused => self.set_limit(self.limit - ticket.weight as f64),
+            Signal::Failed | Signal::Refused => {
+                self.set_limit(self.limit - 2.0 * ticket.weight as f64);
+                self.growth = CAREFUL_GROWTH;
+            }
             Signal::Nothing => {}
         }
     }
@@ -136,6 +152,9 @@ impl Window {
             // A queue delays every request, and noise only some.
             if quick > slow {
                 self.cut(slow.div_duration_f64(median).clamp(0.5, 0.85));
+            } else if median <= usual * 9 / 8 + JITTER / 2 && !self.has_been_refused {
+                // There is no queue at all, so the last cut was for a passing delay.
+                self.growth = (self.growth * 2.0).min(1.0);
             }
         }
         self.usual = Some(usual);
@@ -144,7 +163,7 @@ impl Window {
     /// The lower quartile and the median of the latest replies' times, once about half a round
     /// trip's worth have come.
     fn take_sample(&mut self) -> Option<[Duration; 2]> {
-        if self.sample.len() < SMALLEST_SAMPLE || self.has_room(2 * self.sample_weight) {
+        if self.sample.len() < SMALLEST_SAMPLE || 2 * self.sample_weight < self.limit as usize {
             return None;
         }
         self.sample.sort_unstable();

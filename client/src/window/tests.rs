@@ -74,9 +74,10 @@ fn grows_to_its_largest_in_five_round_trips() {
 fn does_not_grow_while_it_is_not_used() {
     let mut window = Window::new(TIMEOUT);
     for _ in 0..1000 {
-        window.end(window.begin(1, 0), Signal::Served(millis(20)), Instant::now());
+        let ticket = window.begin(1, 0);
+        window.end(ticket, Signal::Served(millis(20)), Instant::now());
     }
-    assert!(!window.has_room(FIRST));
+    assert_eq!(window.limit as usize, FIRST);
 }
 
 #[test]
@@ -140,4 +141,45 @@ fn does_not_grow_towards_the_timeout() {
     let mut job = Simulation::new();
     job.run(10 * TIMEOUT, steady(40_000));
     assert!(job.limit() < FIRST);
+}
+
+#[test]
+fn a_passing_delay_costs_only_a_few_round_trips() {
+    let mut job = Simulation::new();
+    job.run(millis(30), steady(20));
+    job.run(millis(60), steady(60));
+    job.run(millis(40), steady(20));
+    assert!(job.limit() < LARGEST / 2);
+    job.run(millis(160), steady(20));
+    assert_eq!(job.limit(), LARGEST);
+}
+
+#[test]
+fn is_seldom_turned_away_by_a_server_that_takes_only_so_many() {
+    for (signal, most_percent) in [(Signal::Refused, 5), (Signal::Failed, 20)] {
+        let (mut job, mut ends, mut turned_away) = (Simulation::new(), Vec::new(), 0);
+        let sent = job.run(millis(10_000), |now| {
+            ends.retain(|end| *end > now);
+            if ends.len() >= 40 {
+                turned_away += 1;
+                return signal;
+            }
+            ends.push(now + millis(20));
+            Signal::Served(millis(20))
+        });
+        assert!(sent - turned_away > 10_000, "{signal:?}: {turned_away} of {sent}");
+        assert!(turned_away * 100 < sent * most_percent, "{signal:?}: {turned_away} of {sent}");
+    }
+}
+
+#[test]
+fn goes_on_when_a_cut_leaves_room_only_for_stalled_requests() {
+    let mut window = Window::new(TIMEOUT);
+    let [.., refused, served] = [(); FIRST].map(|()| window.begin(1, SMALLEST));
+    window.end(refused, Signal::Refused, Instant::now());
+    assert!(!window.has_room(FIRST - 1));
+    window.end(served, Signal::Served(millis(20)), Instant::now());
+    assert!(window.has_room(FIRST - 2));
+    window.begin(1, FIRST - 2);
+    assert!(!window.has_room(FIRST - 1));
 }
