@@ -110,8 +110,9 @@ fn is_not_misled_by_noise_rare_failures_or_stalls() {
             _ => Signal::Served(millis(random.u64(5..35))),
         };
         job.run(millis(3000), &mut server);
-        let sent = job.run(millis(1000), &mut server);
-        assert!(sent > 5000, "seed {seed}: {sent}");
+        // The largest window would send about 8,000 a second.
+        let sent = job.run(millis(4000), &mut server) / 4;
+        assert!(sent > 6500, "seed {seed}: {sent}");
     }
 }
 
