@@ -4,8 +4,9 @@
 //! The caller checks keys, filters and mutations against [`limits`] before it passes them here.
 
 pub use crate::admin::{Families, ensure_families};
+pub use crate::backoff::Backoff;
 pub use crate::bulk::{Item, bulk_write, refused_bulk_write};
-pub use crate::call::{Backoff, Deadline};
+pub use crate::call::Deadline;
 pub use crate::client::{now, server_now, table_of};
 pub use crate::error::Quoted;
 pub use crate::multi_get::read_many;

@@ -61,7 +61,8 @@ pub enum ErrorKind {
     Routing,
     /// A client setting is wrong, or the server's certificate was refused.
     Config,
-    /// The server or this client has more work than it can finish in time. Nothing was written.
+    /// The server or this client has more work than it can finish in time, and turned this call
+    /// away.
     Overloaded,
     /// The server's reply broke the protocol.
     Protocol,

@@ -3,6 +3,7 @@
 //! This is the client under `bigtable-entity`, which re-exports all of it. Depend on that crate.
 
 mod admin;
+mod backoff;
 mod batched;
 mod bulk;
 mod call;
@@ -22,6 +23,7 @@ mod wire;
 mod write;
 
 pub use bulk::{BulkError, BulkFailure, BulkWrite, Progress};
+pub use call::CallStats;
 pub use client::{Client, ClientBuilder, Table};
 pub use error::{Error, ErrorKind, Result};
 /// Google's credentials and their builders, for [`ClientBuilder::credentials`].

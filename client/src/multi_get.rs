@@ -91,7 +91,7 @@ async fn read(
     results: &Mutex<Results<'_>>,
 ) -> Result<Signal> {
     let keys = KeyList::new(unread.chunk_by(same_row).map(|repeats| repeats[0].0));
-    let (started, deadline) = (Instant::now(), Deadline::starting_now(table));
+    let deadline = Deadline::starting_now(table);
     let mut rows = Rows::of_keys(table, Policy::READ_BATCH, keys, filter, deadline);
     loop {
         match rows.advance().await {
@@ -99,7 +99,9 @@ async fn read(
                 let (row, mut results) = (rows.row(), results.lock());
                 pass(&mut unread, row.key(), |index| (results.found)(index, row));
             }
-            Ok(false) if rows.retries() == 0 => return Ok(Signal::Served(started.elapsed())),
+            Ok(false) if rows.retries() == 0 => {
+                return Ok(Signal::Served(rows.sent_at().elapsed()));
+            }
             Ok(false) => return Ok(Signal::Failed),
             Err(error) => {
                 let mut results = results.lock();

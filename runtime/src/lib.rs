@@ -33,6 +33,8 @@
 //! | `jiff`, `chrono`, `time` | `Timestamp`, `DateTime<Utc>` and `OffsetDateTime` as cell values |
 //! | `uuid` | `Uuid` as a cell value and a key part |
 //! | `prost` | `codec = Proto` |
+//! | `metrics` | Every call's [`CallStats`], fed to the `metrics` crate |
+//! | `aws-lc-rs` (default), `ring` | The cryptography for TLS |
 //! | `unstable-raw` | `Client::raw`, Google's generated client on the same connections |
 
 mod entity;
@@ -49,8 +51,9 @@ mod value;
 #[cfg(feature = "unstable-raw")]
 pub use bigtable_entity_client::raw;
 pub use bigtable_entity_client::{
-    BulkError, BulkFailure, BulkWrite, Cell, Client, ClientBuilder, Code, Cursor, Error, ErrorKind,
-    Progress, ReadRows, Result, Row, RowMutations, RowStream, Shard, Table, credentials, proto,
+    BulkError, BulkFailure, BulkWrite, CallStats, Cell, Client, ClientBuilder, Code, Cursor, Error,
+    ErrorKind, Progress, ReadRows, Result, Row, RowMutations, RowStream, Shard, Table, credentials,
+    proto,
 };
 pub use bigtable_entity_macros::{BigtableEntity, CellValue, KeyPart};
 pub use entity::{BigtableEntity, Revised, Saveable};

@@ -34,7 +34,7 @@ async fn emulator_addresses_work_or_say_why_not() -> Outcome {
         ("", "no port"),
         ("localhost:99999", "port"),
         ("https://localhost:1", "scheme"),
-        ("unix:///tmp/s", "scheme"),
+        ("unix://", "no path"),
         ("a b:1", "host"),
         ("me@localhost:1", "host"),
     ];
@@ -120,7 +120,7 @@ async fn an_empty_variable_is_unset_and_missing_credentials_say_what_to_do() -> 
     let builder = || {
         Client::builder("p", "i")
             .endpoint(silent.address.to_string())
-            .root_certificate(crate::tls::Authority::new().pem())
+            .root_certificate(tls::Authority::new().pem())
     };
     fails(builder().connect().await, ErrorKind::Credentials, &words);
     fails(

@@ -135,6 +135,25 @@ async fn any_framing_and_unknown_fields_read_the_same() -> Outcome {
     Ok(())
 }
 
+/// The parts of a `ReadRowsResponse` that rows are made of, with names that need not be UTF-8.
+#[derive(Message)]
+struct Lenient {
+    #[prost(message, repeated, tag = "1")]
+    chunks: Vec<LenientChunk>,
+}
+
+#[derive(Message)]
+struct LenientChunk {
+    #[prost(bytes = "vec", tag = "1")]
+    key: Vec<u8>,
+    #[prost(message, optional, tag = "2")]
+    family: Option<Vec<u8>>,
+    #[prost(message, optional, tag = "3")]
+    qualifier: Option<Vec<u8>>,
+    #[prost(bytes = "vec", tag = "6")]
+    value: Vec<u8>,
+}
+
 /// Rows come out only from a message that prost also accepts, and then they are prost's rows.
 #[tokio::test]
 async fn damaged_replies_agree_with_prost_or_fail() -> Outcome {
@@ -165,7 +184,15 @@ async fn damaged_replies_agree_with_prost_or_fail() -> Outcome {
                 assert_eq!(blobs, rows.collect::<Vec<_>>(), "{damaged:?}");
             }
             // Prost is stricter only about parts that are never used, such as a foreign family's name.
-            (Ok(blobs), Err(_)) => assert!(blobs.len() <= 3),
+            (Ok(blobs), Err(_)) => {
+                let lenient = Lenient::decode(&damaged[..])?.chunks.into_iter();
+                let ours = lenient.filter(|chunk| {
+                    chunk.family.as_deref() == Some(b"b")
+                        && chunk.qualifier.as_deref() == Some(b"data")
+                });
+                let rows = ours.map(|chunk| Blob { key: chunk.key, data: chunk.value });
+                assert_eq!(blobs, rows.collect::<Vec<_>>(), "{damaged:?}");
+            }
         }
     }
     assert!(accepted > 100);

@@ -3,12 +3,13 @@
 use std::error::Error as _;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use base64::Engine;
 use bigtable_proto::google::rpc;
 use parking_lot::Mutex;
 use prost::Message;
+use tokio::time::Instant;
 
 use crate::support::*;
 
@@ -37,6 +38,8 @@ async fn retries_what_is_transient_and_nothing_else() -> Outcome {
     });
     let proxy =
         Fault::FailWith(Status::internal("stream terminated by RST_STREAM with error code: 2"));
+    let auth_backend =
+        Fault::FailWith(Status::internal("Authentication backend internal server error"));
     let gateway = RawReply { status: http::StatusCode::BAD_GATEWAY, ..RawReply::default() };
     let breaks = [
         Fault::ResetStream,
@@ -45,6 +48,7 @@ async fn retries_what_is_transient_and_nothing_else() -> Outcome {
         Fault::DropConnection,
         Fault::GoAway,
         proxy,
+        auth_backend,
         gateway.into(),
     ];
 
@@ -66,23 +70,22 @@ async fn retries_what_is_transient_and_nothing_else() -> Outcome {
     Ok(())
 }
 
-#[tokio::test]
-async fn backoff_starts_at_10_ms_and_doubles() -> Outcome {
-    let (server, client) = watched::<User>().await?;
+#[tokio::test(start_paused = true)]
+async fn backoff_starts_at_10_ms_and_doubles_up_to_a_second() -> Outcome {
+    let (server, client) = crate::network::simulated::<User>().await?;
     let arrivals = Arc::new(Mutex::new(Vec::new()));
     let seen = arrivals.clone();
     server.inject_with(move |_| {
         seen.lock().push(Instant::now());
-        (seen.lock().len() <= 6).then_some(Fault::Fail(Code::Unavailable))
+        (seen.lock().len() <= 10).then_some(Fault::Fail(Code::Aborted))
     })?;
     User::load(&client, "ada").await?;
     let gaps: Vec<_> = arrivals.lock().windows(2).map(|pair| pair[1] - pair[0]).collect();
-    // Jitter takes off up to half. A busy machine can only lengthen a gap.
-    assert!(
-        gaps.len() == 6
-            && gaps.iter().zip([5, 10, 20, 40, 80, 160]).all(|(gap, least)| *gap >= millis(least)),
-        "{gaps:?}"
-    );
+    let delays = [10, 20, 40, 80, 160, 320, 640, 1000, 1000, 1000];
+    // Jitter takes off up to half, and the round trip adds a few milliseconds.
+    let fits =
+        |(gap, delay): (&Duration, u64)| (millis(delay / 2)..=millis(delay + 5)).contains(gap);
+    assert!(gaps.len() == 10 && gaps.iter().zip(delays).all(fits), "{gaps:?}");
     Ok(())
 }
 
@@ -214,7 +217,7 @@ async fn deadlines_are_sent_to_the_server() -> Outcome {
     user("ada", "a").save(&client.with_timeout(Duration::MAX)).await?;
 
     let calls = server.take_calls()?;
-    for (call, seconds) in calls.iter().zip([60, 20, 7, 1800]) {
+    for (call, seconds) in calls.iter().zip([60, 60, 7, 1800]) {
         let told: u64 = header(call, "grpc-timeout")
             .and_then(|text| text.strip_suffix('m'))
             .ok_or("no timeout")?
@@ -232,38 +235,6 @@ async fn deadlines_are_sent_to_the_server() -> Outcome {
         &[],
     );
     assert_eq!(server.take_calls()?.len(), 0);
-    Ok(())
-}
-
-#[tokio::test]
-async fn a_stalled_read_is_retried_and_a_stalled_write_is_not() -> Outcome {
-    let (server, client) = watched::<User>().await?;
-    server.inject(Rpc::ReadRows, Fault::Stall)?;
-    server.inject(Rpc::MutateRow, Fault::Stall)?;
-    let (load, save) =
-        (tokio::spawn(User::load(&client, "ada")), tokio::spawn(user("ada", "a").save(&client)));
-    eventually("both calls arrive", || Ok(server.open_calls()? == 2)).await?;
-
-    skip_time(Duration::from_secs(21)).await;
-    assert_eq!(load.await??, None);
-    assert!(!save.is_finished());
-    skip_time(Duration::from_secs(40)).await;
-    fails(save.await?, ErrorKind::Timeout, &["with_timeout"]);
-    assert_eq!(server.take_calls()?.iter().filter(|call| call.rpc == Rpc::MutateRow).count(), 1);
-    Ok(())
-}
-
-#[tokio::test]
-async fn a_scan_waits_five_minutes_for_progress() -> Outcome {
-    let (server, client) = watched::<User>().await?;
-    server.inject(Rpc::ReadRows, Fault::Stall)?;
-    let scan = tokio::spawn(collect(User::scan(&client)));
-    eventually("the scan arrives", || Ok(server.open_calls()? == 1)).await?;
-    skip_time(Duration::from_secs(290)).await;
-    tokio::time::sleep(millis(20)).await;
-    assert!(!scan.is_finished());
-    skip_time(Duration::from_secs(11)).await;
-    fails(scan.await?, ErrorKind::Timeout, &[]);
     Ok(())
 }
 
@@ -365,28 +336,5 @@ async fn errors_say_what_to_do() -> Outcome {
     );
     server.inject(Rpc::ReadRows, Fault::Fail(Code::Unauthenticated))?;
     fails(User::load(&client, "ada").await, ErrorKind::Credentials, &["gcloud auth"]);
-    Ok(())
-}
-
-#[tokio::test]
-async fn a_read_that_timed_out_gets_a_longer_attempt() -> Outcome {
-    let (server, client) = watched::<User>().await?;
-    for code in [Code::DeadlineExceeded, Code::Unavailable, Code::DeadlineExceeded] {
-        server.inject(Rpc::ReadRows, Fault::Fail(code))?;
-    }
-    User::load(&client.with_timeout(Duration::from_secs(600)), "ada").await?;
-    let seconds = |call: &Call| -> Option<u64> {
-        Some(
-            header(call, "grpc-timeout")?
-                .strip_suffix('m')?
-                .parse::<u64>()
-                .ok()?
-                .saturating_sub(1)
-                .div_ceil(10_000)
-                * 10,
-        )
-    };
-    let allowed: Vec<_> = server.take_calls()?.iter().map(seconds).collect();
-    assert_eq!(allowed, [20, 40, 40, 80].map(Some));
     Ok(())
 }

@@ -55,12 +55,12 @@ async fn send(table: Table, mut saves: Saves) {
     let Some(deadline) = saves.iter().map(|sent| sent.call.deadline).max() else { return };
     let mut operation = Operation::start(&table, POLICY, deadline);
     operation.record_batch_size(saves.len());
-    for retries in 0.. {
+    loop {
         let (request, entries) = encode(&table, &saves);
         let attempt = attempt(&mut operation, request, entries.len());
         let Some(reply) = unless_abandoned(attempt, callers(&mut saves)).await else { return };
 
-        let mut rest = Rest { retries, ..Rest::default() };
+        let mut rest = Rest::default();
         rest.sort(saves, &entries, reply, &mut operation);
         if !rest.suspects.is_empty() {
             tokio::spawn(send_apart(table.clone(), rest.suspects));
@@ -131,7 +131,6 @@ fn finish(saves: impl IntoIterator<Item = Sent<Save>>, result: &Result<()>) {
 /// The saves that a reply has not ended.
 #[derive(Default)]
 struct Rest {
-    retries: u32,
     again: Saves,
     /// The failure that asks for the longest wait.
     wait_for: Option<Failure>,
@@ -163,7 +162,7 @@ impl Rest {
                 Verdict::Divide | Verdict::Fail => count,
                 Verdict::Retry | Verdict::Stop => 1,
             };
-            if is_retryable(POLICY, failure, self.retries) {
+            if is_retryable(POLICY, failure) {
                 self.again.extend(row);
                 if self
                     .wait_for

@@ -19,7 +19,7 @@ use super::tally::Report;
 use crate::call::{DEFAULT_TIMEOUT, Operation, Rpc};
 use crate::client::Table;
 use crate::error::{Error, Result};
-use crate::transport::{Cause, Class, Failure};
+use crate::transport::{Cause, Class};
 use crate::window::{Signal, Ticket, Window};
 
 /// How long a slow input's rows wait for company while other batches are in flight.
@@ -195,7 +195,7 @@ impl<'a> Job<'a> {
 
         if let Some(failure) = self.ledger.settle(id, &mut operation, reply, &mut self.intake)? {
             let waited = async move {
-                match wait_to_retry(&mut operation, failure.clone()).await {
+                match operation.wait_to_retry(failure.clone()).await {
                     Ok(()) => Event::WaitedToRetry(Due { id, operation, failure: Some(failure) }),
                     Err(error) => Event::OutOfTime(id, error),
                 }
@@ -228,10 +228,4 @@ fn signal(reply: &Reply, is_about_full: bool) -> Signal {
             Class::Transient | Class::Fatal => Signal::Failed,
         },
     }
-}
-
-/// Backs off as after a broken stream, which is always retried.
-async fn wait_to_retry(operation: &mut Operation, failure: Failure) -> Result<()> {
-    let waited = operation.recover(Failure { cause: Cause::Broken, ..failure.clone() }).await;
-    waited.map_err(|_| operation.fail(failure))
 }

@@ -2,7 +2,6 @@
 
 use tonic::Code;
 
-use crate::call::{Policy, is_retryable};
 use crate::transport::{Cause, Class, Failure};
 
 /// How often a request is sent that fails with a code, such as `INTERNAL`, that names no cause.
@@ -30,12 +29,6 @@ pub enum Verdict {
 /// `attempts` counts the one that failed.
 pub fn verdict(failure: &Failure, scope: Scope, attempts: u32) -> Verdict {
     match failure.class() {
-        // A server that has never answered is not waited for.
-        _ if matches!(failure.cause, Cause::Unreachable { .. })
-            && !is_retryable(Policy::WRITE_BATCH, failure, attempts) =>
-        {
-            Verdict::Stop
-        }
         Class::Overload | Class::Transient => Verdict::Retry,
         Class::BadRequest => Verdict::Divide,
         Class::Fatal if !names_no_cause(failure) => Verdict::Stop,

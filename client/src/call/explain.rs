@@ -20,8 +20,11 @@ pub fn error(table: &Table, policy: Policy, failure: Failure) -> Error {
     if let Cause::Credentials { .. } = failure.cause {
         return no_credentials(detail).with_status(Some(failure.status));
     }
+    // `ensure_table` is safe to run again, whatever became of its changes.
+    let is_unsafe_to_repeat = policy.effect == Effect::Once
+        && !matches!(policy.rpc, Rpc::CreateTable | Rpc::ModifyColumnFamilies);
     let kind = match kind(&failure) {
-        _ if policy.effect == Effect::Once && is_ambiguous(&failure) => ErrorKind::OutcomeUnknown,
+        _ if is_unsafe_to_repeat && is_ambiguous(&failure) => ErrorKind::OutcomeUnknown,
         kind => kind,
     };
     let subject = match table.id() {
@@ -46,6 +49,7 @@ fn kind(failure: &Failure) -> ErrorKind {
         (Cause::Malformed, _) => ErrorKind::Protocol,
         (Cause::Broken, _) | (_, Code::Unavailable) => ErrorKind::Unavailable,
         (_, Code::DeadlineExceeded) => ErrorKind::Timeout,
+        (_, Code::ResourceExhausted) => ErrorKind::Overloaded,
         (_, Code::Unauthenticated) => ErrorKind::Credentials,
         (_, Code::PermissionDenied) => ErrorKind::PermissionDenied,
         // Google's emulator uses these codes where the service uses NOT_FOUND.
@@ -83,6 +87,7 @@ fn advice(kind: ErrorKind, rpc: Rpc) -> &'static str {
         ErrorKind::Unavailable => {
             "Check the address, the network, and that the server or emulator is running"
         }
+        ErrorKind::Overloaded => "Send less at once, or add nodes to the cluster",
         ErrorKind::Credentials => {
             "The credentials were refused; renew them, as with `gcloud auth application-default login`"
         }

@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
+use super::Lane;
+
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// The default for sampling keys, for changing a table, and for a scan to make progress.
+pub const LONG_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rpc {
@@ -58,22 +62,10 @@ impl Rpc {
 pub enum Effect {
     /// Safe to repeat, and to abandon.
     Read,
-    /// Safe to repeat. An abandoned attempt could land late, so none is cut short.
+    /// Safe to repeat.
     Write,
     /// Repeated only if the server never saw it.
     Once,
-}
-
-/// The kinds of traffic, which keep out of each other's way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
-    /// Small calls that someone is waiting for.
-    Point,
-    /// The batches of a bulk write or a multi-get.
-    Bulk,
-    /// Scans, which stay open for as long as their readers like.
-    Stream,
-    Admin,
 }
 
 /// How one operation is sent and retried.
@@ -87,9 +79,9 @@ pub struct Policy {
 impl Policy {
     pub const READ_ROW: Self = Self::new(Rpc::ReadRows, Effect::Read, Lane::Point);
     /// A batch of keys, or a page of a scan.
-    pub const READ_BATCH: Self = Self::new(Rpc::ReadRows, Effect::Read, Lane::Bulk);
+    pub const READ_BATCH: Self = Self::new(Rpc::ReadRows, Effect::Read, Lane::BulkRead);
     pub const SCAN: Self = Self::new(Rpc::ReadRows, Effect::Read, Lane::Stream);
-    pub const SAMPLE: Self = Self::new(Rpc::SampleRowKeys, Effect::Read, Lane::Bulk);
+    pub const SAMPLE: Self = Self::new(Rpc::SampleRowKeys, Effect::Read, Lane::BulkRead);
     pub const WRITE_ROW: Self = Self::new(Rpc::MutateRow, Effect::Write, Lane::Point);
     pub const WRITE_BATCH: Self = Self::new(Rpc::MutateRows, Effect::Write, Lane::Bulk);
     pub const WRITE_IF: Self = Self::new(Rpc::CheckAndMutateRow, Effect::Once, Lane::Point);
@@ -105,9 +97,14 @@ impl Policy {
         Self { effect: Effect::Once, ..self }
     }
 
-    /// How long the first attempt may take, where that is less than the whole operation.
-    pub fn attempt_timeout(self) -> Option<Duration> {
-        (self.effect == Effect::Read && self.lane != Lane::Stream)
-            .then_some(Duration::from_secs(20))
+    /// How long an attempt may be silent, in an operation that has `timeout` in all. A write's
+    /// attempt is never cut short, since it could still land later.
+    pub fn patience(self, timeout: Duration) -> Option<Duration> {
+        let longest = match (self.rpc, self.lane) {
+            (Rpc::SampleRowKeys, _) => Duration::MAX,
+            (_, Lane::Stream) => Duration::from_secs(60),
+            _ => Duration::from_secs(20),
+        };
+        (self.effect == Effect::Read).then(|| longest.min(timeout / 3))
     }
 }

@@ -68,6 +68,11 @@ pub fn retry(span: &Span, failure: &Failure, attempt: u32, delay: Duration) {
     tracing::info!(target: "bigtable_entity", parent: span, attempt, code, delay_ms, "retrying");
 }
 
+pub fn hedge(span: &Span, waited: Duration) {
+    let waited_ms = waited.as_millis() as u64;
+    tracing::info!(target: "bigtable_entity", parent: span, waited_ms, "trying again beside a silent attempt");
+}
+
 pub fn failed(span: &Span, error: &Error) {
     span.record("otel.status_code", "ERROR");
     span.record("error.type", debug(error.kind()));

@@ -4,24 +4,18 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use google_cloud_auth::credentials::{self, Credentials};
+use google_cloud_auth::credentials::Credentials;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
-use tokio::time::timeout;
 
 use super::table::Instance;
 use super::{Client, Clock, ServerClock, Shared};
-use crate::call::{DEFAULT_TIMEOUT, no_credentials};
+use crate::call::{CallStats, Observer, no_credentials};
 use crate::error::{Error, Result};
-use crate::transport::{self, Address, Channel, Endpoint, Security};
+use crate::transport::{self, Address, Channel, Endpoint, Security, Tokens};
 
 const EMULATOR_VARIABLE: &str = "BIGTABLE_EMULATOR_HOST";
 const MOST_CONNECTIONS: usize = 1000;
-const SCOPES: [&str; 3] = [
-    "https://www.googleapis.com/auth/bigtable.data",
-    "https://www.googleapis.com/auth/bigtable.admin.table",
-    "https://www.googleapis.com/auth/cloud-platform",
-];
 
 /// The settings of a [`Client`], from [`Client::builder`].
 #[must_use = "a builder does nothing until `connect` is awaited"]
@@ -36,6 +30,7 @@ pub struct ClientBuilder {
     admin_endpoint: Option<String>,
     credentials: Option<Credentials>,
     root_certificates: Vec<Vec<u8>>,
+    observer: Option<Observer>,
     clock: Clock,
     server_clock: Option<ServerClock>,
 }
@@ -53,6 +48,7 @@ impl ClientBuilder {
             admin_endpoint: None,
             credentials: None,
             root_certificates: Vec::new(),
+            observer: None,
             clock: Box::new(SystemTime::now),
             server_clock: None,
         }
@@ -70,15 +66,18 @@ impl ClientBuilder {
         self
     }
 
-    /// Opens at most this many connections for data, as load calls for them. The default is 8.
+    /// Opens up to this many connections for each kind of traffic, as load calls for them: single
+    /// rows, bulk reads, bulk writes and scans. The default is 8.
     ///
-    /// Each carries up to 100 calls at once, and further calls wait their turn.
+    /// Each carries up to 100 calls at once, and further calls wait their turn. Scans never wait:
+    /// when their connections are full, they open more.
     pub fn connections(mut self, count: usize) -> Self {
         self.connections = count;
         self
     }
 
-    /// Talks to the emulator at `host:port` in plaintext, and never looks up or sends credentials.
+    /// Talks to the emulator at `host:port` or `unix:///path` in plaintext, and never looks up or
+    /// sends credentials.
     ///
     /// This outranks `BIGTABLE_EMULATOR_HOST`, which outranks [`endpoint`](Self::endpoint).
     pub fn emulator(mut self, address: impl Into<String>) -> Self {
@@ -110,6 +109,25 @@ impl ClientBuilder {
     /// Trusts the certificate authorities in this PEM text, beside the operating system's.
     pub fn root_certificate(mut self, pem: impl Into<Vec<u8>>) -> Self {
         self.root_certificates.push(pem.into());
+        self
+    }
+
+    /// Calls `observe` when each call to Bigtable has ended or been dropped, with all its attempts.
+    ///
+    /// A load or save is one call, `modify` is several, and a bulk write is one for each batch.
+    /// `observe` runs on the caller's task, so it should be quick.
+    ///
+    /// ```no_run
+    /// # use bigtable_entity_client as bigtable_entity;
+    /// # async fn run() -> bigtable_entity::Result<()> {
+    /// let builder = bigtable_entity::Client::builder("my-project", "my-instance").on_call(|stats| {
+    ///     println!("{} on {} took {:?}", stats.name, stats.table, stats.elapsed);
+    /// });
+    /// let client = builder.connect().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn on_call(mut self, observe: impl Fn(&CallStats) + Send + Sync + 'static) -> Self {
+        self.observer = Some(Box::new(observe));
         self
     }
 
@@ -151,14 +169,16 @@ impl ClientBuilder {
                 (data, admin, self.tls().await?)
             }
         };
-        let data = Endpoint { address: data, security: security.clone() };
+        let data = Endpoint::new(data, security.clone(), Some(instance.warm_up()))
+            .map_err(Error::config)?;
+        let admin = Endpoint::new(admin, security, None).map_err(Error::config)?;
         let shared = Shared {
             instance,
             data: Arc::new(Channel::new(data, self.connections)),
-            admin: Channel::new(Endpoint { address: admin, security }, 1),
+            admin: Channel::new(admin, 1),
             clock: self.clock,
             server_clock: self.server_clock,
-            budget: Default::default(),
+            observer: self.observer,
             declared: Default::default(),
             merging: Default::default(),
         };
@@ -181,11 +201,16 @@ impl ClientBuilder {
         // An env file keeps the quotes that a shell would remove.
         let text = text.trim_matches(['"', '\'']);
         let bare = without_scheme(without_scheme(text, "http://"), "grpc://");
-        Address::parse(bare, None).map(Some).map_err(|why| {
-            Error::config(format!(
-                "{setting} cannot be used: {why}; write it like `localhost:8086`"
-            ))
-        })
+        let path = text
+            .strip_prefix("unix://")
+            .or(text.strip_prefix("unix:").filter(|path| path.contains('/')));
+        path.map_or_else(|| Address::parse(bare, None), Address::of_unix_socket).map(Some).map_err(
+            |why| {
+                Error::config(format!(
+                    "{setting} cannot be used: {why}; write it like `localhost:8086`"
+                ))
+            },
+        )
     }
 
     fn service_addresses(&self) -> Result<(Address, Address)> {
@@ -208,34 +233,15 @@ impl ClientBuilder {
                 }
             }
         }
-        let config = transport::tls_config(roots).map_err(|error| {
-            Error::config(format!(
-                "TLS cannot be set up: {error}; install the system's CA certificates"
-            ))
-        })?;
-        let credentials = match &self.credentials {
-            Some(credentials) => credentials.clone(),
-            None => default_credentials().await?,
+        let config = transport::tls_config(roots)
+            .map_err(|why| Error::config(format!("TLS cannot be set up: {why}")))?;
+        let tokens = match &self.credentials {
+            Some(credentials) => Tokens::given(credentials.clone()),
+            None => Tokens::google_default()
+                .await
+                .map_err(|failure| no_credentials(failure.status.message()))?,
         };
-        Ok(Security::Tls { config, credentials })
-    }
-}
-
-/// With no credentials file, Google's library assumes a metadata server. Only asking for a token
-/// shows whether there is one, and start-up is the time to learn that.
-async fn default_credentials() -> Result<Credentials> {
-    let credentials = credentials::Builder::default().with_scopes(SCOPES).build();
-    // A parser's own message may quote the file.
-    let credentials = credentials.map_err(|error| match error.is_loading() {
-        true => no_credentials("the credentials file cannot be read"),
-        false => {
-            no_credentials("the credentials file is not in a form that Google's library knows")
-        }
-    })?;
-    match timeout(DEFAULT_TIMEOUT, transport::token(&credentials)).await {
-        Ok(Ok(_)) => Ok(credentials),
-        Ok(Err(failure)) => Err(no_credentials(failure.status.message())),
-        Err(_) => Err(no_credentials("no token came in time")),
+        Ok(Security::Tls { config, tokens: Arc::new(tokens) })
     }
 }
 

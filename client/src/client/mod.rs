@@ -16,7 +16,7 @@ pub use builder::ClientBuilder;
 pub(crate) use headers::keep_cookies;
 pub use table::{Table, now, server_now};
 
-use crate::call::Budget;
+use crate::call::Observer;
 use crate::error::Result;
 use crate::transport::Channel;
 use table::Names;
@@ -45,7 +45,7 @@ pub(crate) struct Shared {
     admin: Channel,
     clock: Clock,
     server_clock: Option<ServerClock>,
-    pub budget: Budget,
+    pub observer: Option<Observer>,
     pub merging: crate::batched::Merging,
     declared: RwLock<BTreeMap<&'static str, Arc<Names>>>,
 }

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use http::HeaderMap;
+use http::uri::PathAndQuery;
 use prost::Message;
 
 use super::{Shared, headers};
 use crate::call::Rpc;
 use crate::error::{Error, Quoted, Result};
 use crate::limits::TABLE_ID_LENGTH;
-use crate::transport::Channel;
-use crate::wire::data;
+use crate::transport::{Channel, Outbound};
+use crate::wire::{Request, data};
 
 pub(super) struct Instance {
     pub name: String,
@@ -40,6 +41,17 @@ impl Instance {
             app_profile: app_profile.into(),
             table_prefix: table_prefix.into(),
         })
+    }
+
+    /// The call that readies the server for a new connection.
+    pub fn warm_up(&self) -> Outbound {
+        let (name, app_profile_id) = (self.name.clone(), self.app_profile.clone());
+        Outbound {
+            path: PathAndQuery::from_static("/google.bigtable.v2.Bigtable/PingAndWarm"),
+            headers: headers::routed(&[("name", &name), ("app_profile_id", &app_profile_id)]),
+            body: Request::of(&[], &data::PingAndWarmRequest { name, app_profile_id }),
+            deadline: None,
+        }
     }
 
     pub fn table(&self, table: &str) -> Result<Arc<Names>> {

@@ -1,7 +1,5 @@
 //! A read that resumes where it stopped when its stream breaks.
 
-use std::time::Duration;
-
 use bytes::Bytes;
 
 use super::Query;
@@ -11,9 +9,6 @@ use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::position::Cursor;
 use crate::transport::{Cause, Failure};
 use crate::wire::{KeyList, RawRow, ReadState, Selection};
-
-/// How long a scan waits for progress, unless its client has a timeout.
-const SCAN_PATIENCE: Duration = Duration::from_secs(5 * 60);
 
 /// A read in progress, which lends one row at a time.
 pub struct Rows {
@@ -47,7 +42,7 @@ impl Rows {
 
     /// Reads a whole scan, for as long as it makes progress.
     pub(super) fn scan(table: &Table, query: Query) -> Result<Self> {
-        let deadline = Deadline::after(table.timeout.unwrap_or(SCAN_PATIENCE));
+        let deadline = Deadline::long(table);
         let limit = query.remaining();
         Self::of_query(table, Policy::SCAN, query, limit, deadline)
     }
@@ -107,6 +102,7 @@ impl Rows {
         let advanced = self.state.advance();
         let advanced =
             advanced.map_err(|malformed| self.end_with(self.operation.fail(malformed.into())))?;
+        self.operation.count_rows(usize::from(advanced));
         if let (true, Some(position)) = (advanced, &mut self.position) {
             position.pass(self.state.row().key());
         }
@@ -121,6 +117,11 @@ impl Rows {
     /// The key of the row that the latest error was about, if the read [goes on](Self::has_failed).
     pub fn skipped_key(&self) -> Option<&[u8]> {
         self.oversized.as_ref().filter(|_| !self.has_failed).map(|row| &row.key[..])
+    }
+
+    /// When its latest request left, which is after any wait for a connection or a token.
+    pub fn sent_at(&self) -> tokio::time::Instant {
+        self.operation.sent_at()
     }
 
     /// How many times it has had to try again.
@@ -144,6 +145,7 @@ impl Rows {
             // Whatever goes wrong now, the rows are in hand.
             let _ = self.advance().await;
         }
+        self.operation.succeed();
     }
 
     /// The row that `advance` moved to.
@@ -171,6 +173,7 @@ impl Rows {
                 && (!self.operation.has_attempt() || self.state.has_surplus())
             {
                 self.operation.end_attempt();
+                self.operation.succeed();
                 return Ok(Fetched::End);
             }
             if let Some(error) = self.skip_oversized() {
@@ -210,6 +213,7 @@ impl Rows {
         if let Some(position) = &mut self.position {
             position.pass(&key);
         }
+        self.operation.note_error(&oversized.error);
         Some(self.cursor().into_iter().fold(oversized.error.clone(), Error::with_cursor))
     }
 

@@ -36,7 +36,7 @@ pub async fn shards(table: &Table, query: &Query) -> Result<Vec<Shard>> {
 }
 
 pub(crate) async fn sample(table: &Table) -> Result<Vec<SampleRowKeysResponse>> {
-    let mut operation = Operation::start(table, Policy::SAMPLE, Deadline::starting_now(table));
+    let mut operation = Operation::start(table, Policy::SAMPLE, Deadline::long(table));
     loop {
         match attempt(&mut operation).await {
             Ok(samples) => return Ok(samples),

@@ -4,114 +4,140 @@ use std::future::poll_fn;
 use std::io;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::Poll;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures::future::select;
 use h2::client::{ResponseFuture, SendRequest};
-use h2::{Ping, PingPong};
-use rustls::pki_types::ServerName;
-use tokio::net::TcpStream;
-use tokio::time::{Instant, sleep, timeout};
-use tokio_rustls::TlsConnector;
+use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::socket::Socket;
-use super::{Cause, Endpoint, Failure, Security};
+use super::pulse::{Pulse, Watch};
+use super::socket::{Io, Socket};
 
 /// Bigtable's limit on concurrent calls over one connection.
 pub const MAX_STREAMS: usize = 100;
-/// How far a reply can run ahead of a slow consumer.
-const STREAM_WINDOW: u32 = 2 << 20;
-const PING_EVERY: Duration = Duration::from_secs(30);
-const PING_PATIENCE: Duration = Duration::from_secs(10);
-/// Bigtable closes a connection after an hour, failing the calls on it.
-const MAX_AGE: Duration = Duration::from_secs(45 * 60);
+/// How far a reply can run ahead of its reader, until its connection is widened.
+pub const WINDOW: u32 = 2 << 20;
+pub const LARGEST_FRAME: u32 = 1 << 20;
+
+/// Tells a connection's pool that it has aged, retired or answered a ping.
+pub type OnChange = Arc<dyn Fn() + Send + Sync>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ConnectionId(u64);
 
 /// The pool and each call hold one of these. The socket closes when the last lets go.
 pub struct Connection {
+    pub id: ConnectionId,
+    pub pulse: Arc<Pulse>,
+    /// As measured when it was opened.
+    pub round_trip: Duration,
+    window: Arc<AtomicU32>,
     sender: SendRequest<Bytes>,
-    retired: Arc<AtomicBool>,
     task: AbortOnDropHandle<()>,
 }
 
 impl Connection {
-    pub async fn open(endpoint: &Endpoint) -> io::Result<Self> {
-        let address = &endpoint.address;
-        let tcp = TcpStream::connect((address.host(), address.port)).await?;
-        tcp.set_nodelay(true)?;
-        let socket = match &endpoint.security {
-            Security::Plaintext => Socket::new(tcp),
-            Security::Tls { config, .. } => {
-                let name =
-                    ServerName::try_from(address.host().to_owned()).map_err(io::Error::other)?;
-                Socket::new(TlsConnector::from(config.clone()).connect(name, tcp).await?)
-            }
-        };
+    /// Shakes hands, and returns once the server has been heard from.
+    pub async fn open(io: Box<dyn Io>, on_change: &OnChange) -> io::Result<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-        let (sender, driver) = h2::client::Builder::new()
+        let began = Instant::now();
+        let pulse = Arc::new(Pulse::new(began));
+        let socket = Socket::new(io, pulse.clone());
+        let (sender, mut h2) = h2::client::Builder::new()
             .enable_push(false)
             .initial_max_send_streams(MAX_STREAMS)
-            .initial_window_size(STREAM_WINDOW)
+            .initial_window_size(WINDOW)
             // Room for every stream's window, so that a stalled scan cannot starve other calls.
-            .initial_connection_window_size(STREAM_WINDOW * 2 * MAX_STREAMS as u32)
-            .max_frame_size(STREAM_WINDOW / 2)
+            .initial_connection_window_size(WINDOW * 2 * MAX_STREAMS as u32)
+            .max_frame_size(LARGEST_FRAME)
             // Late frames of cancelled calls must not count as the server misbehaving.
             .max_local_error_reset_streams(None)
             .handshake(socket.clone())
             .await
             .map_err(io::Error::other)?;
-        let retired = Arc::new(AtomicBool::new(false));
-        let task = AbortOnDropHandle::new(tokio::spawn(drive(driver, socket, retired.clone())));
-        Ok(Self { sender, retired, task })
+        let pings = h2.ping_pong().ok_or(io::ErrorKind::Unsupported)?;
+        let window = Arc::new(AtomicU32::new(WINDOW));
+        let mut driver = Driver { h2, socket, window: window.clone(), announced_window: WINDOW };
+        poll_fn(|cx| match driver.poll(cx) {
+            Poll::Ready(error) => Poll::Ready(Err(error)),
+            Poll::Pending if pulse.bytes_read() > 0 => Poll::Ready(Ok(())),
+            Poll::Pending => Poll::Pending,
+        })
+        .await?;
+
+        // The watch has a task of its own, so that its timers are not polled for every frame.
+        let driving = AbortOnDropHandle::new(tokio::spawn(poll_fn(move |cx| driver.poll(cx))));
+        let round_trip = began.elapsed();
+        let watch = Watch { pulse: pulse.clone(), pings, round_trip, on_change: on_change.clone() };
+        let (ended, on_change) = (pulse.clone(), on_change.clone());
+        let task = AbortOnDropHandle::new(tokio::spawn(async move {
+            drop(select(driving, pin!(watch.run())).await);
+            ended.retire();
+            on_change();
+        }));
+        let id = ConnectionId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
+        Ok(Self { id, pulse, round_trip, window, sender, task })
     }
 
-    /// Whether new calls should come here. Calls in flight go on either way.
-    pub fn is_usable(&self) -> bool {
-        !self.retired.load(Ordering::Relaxed) && !self.task.is_finished()
+    /// Whether it must take no new calls. Those in flight go on if they can.
+    pub fn is_retired(&self) -> bool {
+        self.pulse.is_retired() || self.task.is_finished()
     }
 
-    /// Hands `h2` the headers and the whole body together, so that they leave in one write.
-    pub fn send(&self, request: http::Request<()>, body: Bytes) -> Result<ResponseFuture, Failure> {
-        let (response, mut stream) =
-            self.sender.clone().send_request(request, false).map_err(|error| {
-                self.retired.store(true, Ordering::Relaxed);
-                Failure::local(Cause::Broken, error)
-            })?;
+    /// How far each reply can run ahead of its reader.
+    pub fn window(&self) -> u32 {
+        self.window.load(Ordering::Relaxed)
+    }
+
+    /// Changes that for every stream, before anything more is sent.
+    pub fn set_window(&self, size: u32) {
+        self.window.store(size, Ordering::Relaxed);
+    }
+
+    /// Hands `h2` the headers and the whole body together, so that they leave in one write. With
+    /// `None` the connection is closing, and nothing was sent.
+    pub fn send(
+        &self,
+        request: http::Request<()>,
+        body: Bytes,
+        now: Instant,
+    ) -> Option<ResponseFuture> {
+        self.pulse.expect_bytes(now);
+        let sent = self.sender.clone().send_request(request, false);
+        let (response, mut stream) = sent.inspect_err(|_| self.pulse.retire()).ok()?;
         // This fails only if the stream has already ended, and then the response tells why.
         let _ = stream.send_data(body, true);
-        Ok(response)
+        Some(response)
     }
 }
 
-async fn drive(
-    mut driver: h2::client::Connection<Socket>,
+struct Driver {
+    h2: h2::client::Connection<Socket>,
     socket: Socket,
-    retired: Arc<AtomicBool>,
-) {
-    let Some(pings) = driver.ping_pong() else { return };
-    let mut watch = pin!(watch(pings, &retired));
-    poll_fn(|cx| {
-        let over = watch.as_mut().poll(cx).is_ready()
-            || Pin::new(&mut driver).poll(cx).is_ready()
-            || matches!(socket.poll_send(cx), Poll::Ready(Err(_)));
-        if over { Poll::Ready(()) } else { Poll::Pending }
-    })
-    .await;
-    retired.store(true, Ordering::Relaxed);
+    window: Arc<AtomicU32>,
+    announced_window: u32,
 }
 
-/// Retires the connection when it is old, and returns when its peer stops answering.
-async fn watch(mut pings: PingPong, retired: &AtomicBool) {
-    let opened = Instant::now();
-    loop {
-        sleep(PING_EVERY).await;
-        if opened.elapsed() >= MAX_AGE {
-            retired.store(true, Ordering::Relaxed);
+impl Driver {
+    /// Moves bytes both ways, and is ready with the reason when the connection has ended.
+    fn poll(&mut self, cx: &mut Context<'_>) -> Poll<io::Error> {
+        let window = self.window.load(Ordering::Relaxed);
+        // This fails until the server has acknowledged the last change.
+        if window != self.announced_window && self.h2.set_initial_window_size(window).is_ok() {
+            self.announced_window = window;
         }
-        if !matches!(timeout(PING_PATIENCE, pings.ping(Ping::opaque())).await, Ok(Ok(_))) {
-            return;
+        if let Poll::Ready(ended) = Pin::new(&mut self.h2).poll(cx) {
+            let closed = || io::Error::other("the server closed the connection");
+            return Poll::Ready(ended.map_or_else(io::Error::other, |()| closed()));
+        }
+        match self.socket.poll_send(cx) {
+            Poll::Ready(Err(error)) => Poll::Ready(error),
+            _ => Poll::Pending,
         }
     }
 }

@@ -1,20 +1,27 @@
-//! Where a server is, and how it is trusted.
+//! Where a server is, how it is trusted, and how a request is addressed to it.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use google_cloud_auth::credentials::Credentials;
-use http::Uri;
+use bytes::Bytes;
 use http::uri::{Authority, PathAndQuery, Scheme};
+use http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use rustls::ClientConfig;
-use rustls::crypto::{CryptoProvider, aws_lc_rs};
-use rustls::pki_types::CertificateDer;
-use rustls_platform_verifier::Verifier;
+use tokio::time::Instant;
+
+use super::tokens::Token;
+use super::{Failure, Proxy, Tokens};
+
+const GRPC_TIMEOUT: HeaderName = HeaderName::from_static("grpc-timeout");
 
 #[derive(Clone, Debug)]
 pub struct Address {
     authority: Authority,
     pub port: u16,
+    pub(super) unix_socket: Option<PathBuf>,
 }
 
 impl Address {
@@ -38,10 +45,21 @@ impl Address {
         };
         match authority.parse::<Authority>() {
             Ok(authority) if !authority.host().is_empty() && !host.contains('@') => {
-                Ok(Self { authority, port })
+                Ok(Self { authority, port, unix_socket: None })
             }
             _ => Err("its host is not a valid name or address"),
         }
+    }
+
+    pub fn of_unix_socket(path: &str) -> Result<Self, &'static str> {
+        if !cfg!(unix) {
+            return Err("this system has no Unix sockets");
+        }
+        if path.is_empty() {
+            return Err("it has no path");
+        }
+        let authority = Authority::from_static("localhost");
+        Ok(Self { authority, port: 0, unix_socket: Some(path.into()) })
     }
 
     pub fn host(&self) -> &str {
@@ -51,7 +69,10 @@ impl Address {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.authority.fmt(f)
+        match &self.unix_socket {
+            Some(path) => write!(f, "unix:{}", path.display()),
+            None => self.authority.fmt(f),
+        }
     }
 }
 
@@ -59,16 +80,82 @@ impl fmt::Display for Address {
 #[derive(Clone)]
 pub enum Security {
     Plaintext,
-    Tls { config: Arc<ClientConfig>, credentials: Credentials },
+    Tls { config: Arc<ClientConfig>, tokens: Arc<Tokens> },
+}
+
+/// A request, before it has a connection and a token.
+#[derive(Clone)]
+pub struct Outbound {
+    pub path: PathAndQuery,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    /// For the server's information. The caller enforces it.
+    pub deadline: Option<Instant>,
 }
 
 pub struct Endpoint {
     pub address: Address,
-    pub security: Security,
+    pub(super) security: Security,
+    pub(super) proxy: Option<Proxy>,
+    /// The call that a new connection makes before it takes others.
+    pub(super) warm_up: Option<Outbound>,
+    was_ever_reached: AtomicBool,
 }
 
 impl Endpoint {
-    pub(super) fn uri(&self, path: PathAndQuery) -> Uri {
+    pub fn new(
+        address: Address,
+        security: Security,
+        warm_up: Option<Outbound>,
+    ) -> Result<Self, &'static str> {
+        let proxy = match security {
+            Security::Plaintext => None,
+            Security::Tls { .. } => Proxy::for_server(&address)?,
+        };
+        Ok(Self { address, security, proxy, warm_up, was_ever_reached: false.into() })
+    }
+
+    pub(super) fn note_reached(&self) {
+        self.was_ever_reached.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn was_ever_reached(&self) -> bool {
+        self.was_ever_reached.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn tokens(&self) -> Option<&Tokens> {
+        match &self.security {
+            Security::Plaintext => None,
+            Security::Tls { tokens, .. } => Some(tokens),
+        }
+    }
+
+    pub(super) async fn token(&self) -> Result<Option<Token>, Failure> {
+        let Some(tokens) = self.tokens() else { return Ok(None) };
+        tokens.get().await.map(Some)
+    }
+
+    pub(super) fn request(
+        &self,
+        outbound: Outbound,
+        token: Option<&HeaderMap>,
+        now: Instant,
+    ) -> (http::Request<()>, Bytes) {
+        let Outbound { path, mut headers, body, deadline } = outbound;
+        if let Some(deadline) = deadline {
+            headers.insert(GRPC_TIMEOUT, timeout_header(deadline - now));
+        }
+        for (name, value) in token.into_iter().flatten() {
+            headers.append(name, value.clone());
+        }
+        let mut request = http::Request::new(());
+        *request.method_mut() = http::Method::POST;
+        *request.uri_mut() = self.uri(path);
+        *request.headers_mut() = headers;
+        (request, body)
+    }
+
+    fn uri(&self, path: PathAndQuery) -> Uri {
         let mut parts = http::uri::Parts::default();
         parts.scheme = Some(match self.security {
             Security::Plaintext => Scheme::HTTP,
@@ -80,19 +167,15 @@ impl Endpoint {
     }
 }
 
-/// Trusts what the operating system trusts, and `extra_roots`.
-pub fn tls_config(
-    extra_roots: Vec<CertificateDer<'static>>,
-) -> Result<Arc<ClientConfig>, rustls::Error> {
-    // Left to itself, rustls panics in a program that links two providers and installs neither.
-    let provider = CryptoProvider::get_default().cloned();
-    let provider = provider.unwrap_or_else(|| Arc::new(aws_lc_rs::default_provider()));
-    let verifier = Verifier::new_with_extra_roots(extra_roots, provider.clone())?;
-    let mut config = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier))
-        .with_no_client_auth();
-    config.alpn_protocols = vec![b"h2".to_vec()];
-    Ok(Arc::new(config))
+/// Rounds up, so that first attempts carry the same text and HPACK can send it as one byte.
+fn timeout_header(timeout: Duration) -> HeaderValue {
+    const MOST: u64 = 99_999_999;
+    let millis = timeout.as_secs() * 1000 + u64::from(timeout.subsec_nanos().div_ceil(1_000_000));
+    let (count, unit) = match millis {
+        60_000 => return HeaderValue::from_static("60000m"),
+        ..=MOST => (millis.max(1), "m"),
+        _ => ((millis / 1000).min(MOST), "S"),
+    };
+    let text = [itoa::Buffer::new().format(count), unit].concat();
+    HeaderValue::try_from(text).expect("digits and a letter make a valid header")
 }

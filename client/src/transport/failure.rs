@@ -16,7 +16,7 @@ pub enum Cause {
     Answered,
     /// The stream was reset, or its connection lost.
     Broken,
-    /// No connection could be made.
+    /// No connection could be made by the deadline, or soon to a server that was never reached.
     Unreachable {
         ever_reached: bool,
     },
@@ -27,6 +27,8 @@ pub enum Cause {
     },
     /// Our own timer ran out.
     Timeout,
+    /// It was not sent, because it would not have finished in time.
+    Overloaded,
     Malformed,
 }
 
@@ -56,7 +58,11 @@ pub enum Class {
 impl Failure {
     pub fn class(&self) -> Class {
         match self.cause {
-            Cause::Broken | Cause::Timeout | Cause::Unreachable { .. } => Class::Transient,
+            Cause::Broken | Cause::Timeout | Cause::Unreachable { ever_reached: true } => {
+                Class::Transient
+            }
+            Cause::Unreachable { ever_reached: false } => Class::Fatal,
+            Cause::Overloaded => Class::Overload,
             Cause::Credentials { transient: true } => Class::Transient,
             Cause::Credentials { .. } | Cause::Tls | Cause::Malformed => Class::Fatal,
             Cause::Answered => match self.status.code() {
@@ -96,6 +102,7 @@ impl Failure {
             Cause::Credentials { .. } => Code::Unauthenticated,
             Cause::Timeout => Code::DeadlineExceeded,
             Cause::Malformed => Code::Internal,
+            Cause::Overloaded => Code::ResourceExhausted,
             _ => Code::Unavailable,
         };
         Self {
@@ -104,6 +111,15 @@ impl Failure {
             delivered: false,
             retry_after: None,
         }
+    }
+
+    pub fn not_ready() -> Self {
+        Self::local(Cause::Timeout, "no connection or token was ready by the deadline")
+    }
+
+    pub fn overloaded() -> Self {
+        let message = "the request was not sent, since those ahead of it left it no time to finish";
+        Self::local(Cause::Overloaded, message)
     }
 
     /// A failure after the request left.
@@ -152,4 +168,21 @@ impl From<rpc::Status> for Failure {
 fn detail<M: Message + Default>(status: &rpc::Status, type_name: &str) -> Option<M> {
     let detail = status.details.iter().find(|detail| detail.type_url.ends_with(type_name))?;
     M::decode(detail.value.as_slice()).ok()
+}
+
+/// An error and its sources. A JSON parser's is left out, since it may quote a secret.
+pub(super) fn causes(error: &(dyn std::error::Error + 'static)) -> String {
+    const LONGEST: usize = 1000;
+    let sources = std::iter::successors(Some(error), |error| error.source());
+    let mut text = String::new();
+    for cause in sources.take_while(|cause| !cause.is::<serde_json::Error>()) {
+        let cause = cause.to_string();
+        // Some errors repeat their source.
+        if !text.contains(&cause) {
+            text += if text.is_empty() { "" } else { ": " };
+            text += &cause;
+        }
+    }
+    text.truncate(text.floor_char_boundary(LONGEST));
+    text
 }

@@ -16,7 +16,7 @@ use tokio::time::{Instant, timeout_at};
 use tonic::Status;
 use tonic::body::Body;
 
-use super::{Call, Channel, Failure, status};
+use super::{Ask, Call, Channel, Failure, Lane, Outbound, status};
 
 /// The service under [`Client::raw`](crate::Client::raw).
 #[derive(Clone)]
@@ -35,14 +35,25 @@ impl RawChannel {
         let path = head.uri.into_parts().path_and_query.unwrap_or(PathAndQuery::from_static("/"));
         self.headers.extend(head.headers);
 
-        let mut call = by(deadline, self.channel.send(path, self.headers, body, deadline)).await?;
+        // Any other call may stream its reply, and be left open.
+        let is_point = path.path().ends_with("Row");
+        let lane = if is_point { Lane::Point } else { Lane::Stream };
+        let ask = Ask { lane, deadline, timeout: self.timeout, is_retry: false, avoid: None };
+        let told = (!self.headers.contains_key("grpc-timeout")).then_some(deadline);
+        let outbound = Outbound { path, headers: self.headers, body, deadline: told };
+
+        let mut call = by(deadline, self.channel.send(ask, outbound)).await?;
         by(deadline, poll_fn(|cx| call.poll_headers(cx).map_ok(drop))).await?;
         let headers = readable_metadata(&call);
         let frames = stream::try_unfold(Some(call), move |call| async move {
             let Some(mut call) = call else { return Ok::<_, Status>(None) };
             Ok(Some(match by(deadline, poll_fn(|cx| call.poll_data(cx))).await? {
                 Some(data) => (Frame::data(data), Some(call)),
-                None => (Frame::trailers(readable_metadata(&call)), None),
+                None => {
+                    // This tells the pool how the call went. Tonic reads the status for itself.
+                    let _ = call.outcome();
+                    (Frame::trailers(readable_metadata(&call)), None)
+                }
             }))
         });
         let mut response = http::Response::new(Body::new(StreamBody::new(frames)));

@@ -7,27 +7,32 @@
 use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite, BufStream, ReadBuf};
 
+use super::pulse::Pulse;
+
 const BUFFER: usize = 128 * 1024;
 
-trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
+pub trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
 
 /// Both clones live on the connection's task, so the lock is never contended.
 #[derive(Clone)]
-pub struct Socket(Arc<Mutex<BufStream<Box<dyn Io>>>>);
+pub struct Socket {
+    stream: Arc<Mutex<BufStream<Box<dyn Io>>>>,
+    pulse: Arc<Pulse>,
+}
 
 impl Socket {
-    pub fn new(io: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Self {
-        Self(Arc::new(Mutex::new(BufStream::with_capacity(BUFFER, BUFFER, Box::new(io)))))
+    pub fn new(io: Box<dyn Io>, pulse: Arc<Pulse>) -> Self {
+        Self { stream: Arc::new(Mutex::new(BufStream::with_capacity(BUFFER, BUFFER, io))), pulse }
     }
 
     pub fn poll_send(&self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut *self.0.lock()).poll_flush(cx)
+        Pin::new(&mut *self.stream.lock()).poll_flush(cx)
     }
 }
 
@@ -37,7 +42,10 @@ impl AsyncRead for Socket {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        Pin::new(&mut *self.0.lock()).poll_read(cx, buf)
+        let before = buf.filled().len();
+        ready!(Pin::new(&mut *self.stream.lock()).poll_read(cx, buf))?;
+        self.pulse.note_bytes(buf.filled().len() - before);
+        Poll::Ready(Ok(()))
     }
 }
 
@@ -47,7 +55,7 @@ impl AsyncWrite for Socket {
         cx: &mut Context<'_>,
         buf: &[u8],
     ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut *self.0.lock()).poll_write(cx, buf)
+        Pin::new(&mut *self.stream.lock()).poll_write(cx, buf)
     }
 
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
@@ -55,6 +63,6 @@ impl AsyncWrite for Socket {
     }
 
     fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut *self.0.lock()).poll_shutdown(cx)
+        Pin::new(&mut *self.stream.lock()).poll_shutdown(cx)
     }
 }

@@ -3,6 +3,7 @@
 mod entities;
 pub mod process;
 pub mod relay;
+pub mod tls;
 
 use std::fmt::Debug;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

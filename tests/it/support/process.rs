@@ -22,6 +22,10 @@ pub async fn rerun(argument: &str, variables: &[(&str, &str)]) -> Outcome {
         .env_remove("BIGTABLE_EMULATOR_HOST");
     // Should default credentials ever be looked up, this stops short of any metadata server.
     command.env("GOOGLE_APPLICATION_CREDENTIALS", "no-such-credentials.json");
+    // Nothing may go to a proxy that the machine names.
+    for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"] {
+        command.env_remove(name).env_remove(name.to_lowercase());
+    }
     command.env("NO_PROXY", "*").envs(variables.iter().copied());
 
     let output = tokio::process::Command::from(command).output().await?;

@@ -1,57 +1,39 @@
 //! The life of connections.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use bigtable_entity_testkit::Gate;
-use tokio::net::{TcpSocket, TcpStream};
-use tokio_util::sync::CancellationToken;
+use tokio::net::TcpSocket;
 
-use crate::support::*;
+use super::*;
 
-fn connections_used(server: &TestServer) -> Outcome<Vec<usize>> {
-    Ok(server.take_calls()?.iter().map(|call| call.connection).collect())
-}
-
-/// A client with connections of its own, so that counting them leaves out the admin's.
-async fn fresh() -> Outcome<(TestServer, Client)> {
-    let server = TestServer::start().await?;
-    User::ensure_table(&server.client_builder().connect().await?).await?;
-    eventually("the first client has gone", || Ok(server.open_connections()? == 0)).await?;
-    server.record_calls()?;
-    let client = server.client_builder().connections(3).connect().await?;
-    Ok((server, client))
-}
-
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn load_spreads_and_stays_under_100_streams() -> Outcome {
-    let (server, client) = fresh().await?;
+    let (server, _) = simulated::<User>().await?;
+    let client = server.client_builder().connections(3).connect().await?;
     let gate = Gate::default();
     let held = gate.clone();
     server.inject_with(move |_| Some(Fault::Hold(held.clone())))?;
-    let mut loads = tokio::task::JoinSet::new();
-    let mut spread = BTreeMap::new();
+    let (mut loads, mut spread) = (JoinSet::new(), BTreeMap::new());
 
-    for (more, expected) in [(10, vec![10]), (80, vec![30, 30, 30]), (260, vec![100, 100, 100])] {
-        (0..more).for_each(|_| drop(loads.spawn(User::load(&client, "ada"))));
-        eventually("the calls arrive", || {
-            Ok(server.open_calls()? == expected.iter().sum::<usize>())
-        })
-        .await?;
-        connections_used(&server)?
-            .into_iter()
-            .for_each(|connection| *spread.entry(connection).or_insert(0) += 1);
+    for (more, expected) in [(50, vec![50]), (1, vec![51]), (40, vec![51, 40]), (260, vec![100; 3])]
+    {
+        loads.extend((0..more).map(|_| User::load(&client, "ada")));
+        sleep(millis(20)).await;
+        for connection in connections_used(&server)? {
+            *spread.entry(connection).or_insert(0) += 1;
+        }
         assert_eq!(spread.values().copied().collect::<Vec<_>>(), expected);
     }
     gate.open();
-    assert_eq!(loads.join_all().await.into_iter().filter(Result::is_ok).count(), 350);
+    assert_eq!(loads.join_all().await.into_iter().filter(Result::is_ok).count(), 351);
     Ok(())
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn goaway_and_old_age_replace_a_connection_without_failing_its_calls() -> Outcome {
     for by_age in [false, true] {
-        let (server, client) = fresh().await?;
+        let (server, client) = simulated::<User>().await?;
         let (client, gate) = (client.with_timeout(Duration::from_secs(7200)), Gate::default());
         server.inject(Rpc::CheckAndMutateRow, Fault::Hold(gate.clone()))?;
         // This one is never retried, so it succeeds only if its connection stays open.
@@ -60,7 +42,7 @@ async fn goaway_and_old_age_replace_a_connection_without_failing_its_calls() -> 
         let old = connections_used(&server)?;
 
         if by_age {
-            skip_time(Duration::from_secs(50 * 60)).await;
+            tokio::time::advance(seconds(45 * 60)).await;
         } else {
             server.drain_connections()?;
         }
@@ -79,39 +61,10 @@ async fn goaway_and_old_age_replace_a_connection_without_failing_its_calls() -> 
     Ok(())
 }
 
-#[tokio::test]
-async fn a_dead_peer_is_detected() -> Outcome {
-    let (server, _) = fresh().await?;
-    let (target, cut) = (server.address(), CancellationToken::new());
-    let mut first = Some(cut.clone());
-    let relay = relay::listen(move |mut near| {
-        let cut = first.take().unwrap_or_default();
-        async move {
-            let mut far = TcpStream::connect(target).await?;
-            cut.run_until_cancelled(tokio::io::copy_bidirectional(&mut near, &mut far)).await;
-            std::future::pending().await
-        }
-    })
-    .await?;
-    let client = server.client_builder().emulator(relay.address.to_string()).connect().await?;
-    user("ada", "a").save(&client).await?;
-
-    cut.cancel();
-    let save = tokio::spawn(user("ada", "b").save(&client));
-    // A ping after 30 s, and 10 s for its answer, all within the write's one deadline.
-    for wait in [30, 10] {
-        tokio::time::sleep(millis(20)).await;
-        assert!(!save.is_finished());
-        skip_time(Duration::from_secs(wait)).await;
-    }
-    save.await??;
-    assert_eq!(User::load(&client, "ada").await?, Some(user("ada", "b")));
-    Ok(())
-}
-
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn dropping_cancels_calls_and_closes_connections() -> Outcome {
-    let (server, client) = fresh().await?;
+    let (server, _) = simulated::<User>().await?;
+    let client = server.client_builder().connect().await?;
     server.inject(Rpc::ReadRows, Fault::Stall)?;
     let load = tokio::spawn(User::load(&client, "ada"));
     eventually("the call arrives", || Ok(server.open_calls()? == 1)).await?;
@@ -174,21 +127,31 @@ async fn a_stalled_scan_does_not_starve_other_calls() -> Outcome {
 }
 
 #[test]
-fn a_client_outlives_the_runtime_that_first_used_it() -> Outcome {
+fn one_client_works_on_any_runtime_whatever_became_of_the_others() -> Outcome {
     let home = tokio::runtime::Runtime::new()?;
-    let (_server, client) = home.block_on(fresh())?;
-    for email in ["a", "b"] {
+    let (server, client) = home.block_on(watched::<User>())?;
+    let client = client.with_timeout(seconds(20));
+    let mut idle = Vec::new();
+    for (id, is_kept) in [("a", false), ("b", true), ("c", true), ("d", false)] {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(user("ada", email).save(&client))?;
-        assert_eq!(runtime.block_on(User::load(&client, "ada"))?, Some(user("ada", email)));
+        runtime.block_on(async {
+            User::check_table(&client).await?;
+            // This is never sent twice, so it must not be sent on a connection that nothing drives.
+            user(id, "a").create(&client).await?;
+            assert_eq!(collect(User::scan(&client)).await?.pop(), Some(user(id, "a")));
+            Outcome::Ok(())
+        })?;
+        idle.extend(is_kept.then_some(runtime));
     }
+    assert_eq!(server.take_calls()?.len(), 4 * 3);
     Ok(())
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn the_raw_client_shares_the_connections() -> Outcome {
-    let (server, client) = fresh().await?;
+    let (server, client) = simulated::<User>().await?;
     user("ada", "a").save(&client).await?;
+    collect(User::scan(&client)).await?;
     let table_name = "projects/test-project/instances/test-instance/tables/users".into();
     let request = bigtable_entity::raw::v2::ReadRowsRequest { table_name, ..Default::default() };
     let mut responses = client.raw().read_rows(request.clone()).await?.into_inner();
@@ -196,7 +159,7 @@ async fn the_raw_client_shares_the_connections() -> Outcome {
     assert_eq!(responses.message().await?, None);
     let calls = server.take_calls()?;
     assert!(
-        calls[0].connection == calls[1].connection && header(&calls[1], "grpc-timeout").is_some()
+        calls[1].connection == calls[2].connection && header(&calls[2], "grpc-timeout").is_some()
     );
 
     let mut garbled = RawReply::grpc([], &Status::aborted("no"));
