@@ -150,3 +150,18 @@ async fn a_stalled_request_or_an_oversized_row_fails_only_its_own_keys() -> Outc
     }
     Ok(())
 }
+
+#[tokio::test(start_paused = true)]
+async fn waits_out_overload() -> Outcome {
+    let (server, client) = simulated::<Reading>().await?;
+    Reading::save_all(&client, readings("t", 0..2000)).await?;
+    server.take_calls()?;
+    let start = Instant::now();
+    server.inject_with(move |_| {
+        (start.elapsed() < millis(2000)).then_some(Fault::Fail(Code::ResourceExhausted))
+    })?;
+    let loaded = Reading::load_many(&client, (0..2000).map(|number| ("t", number))).await?;
+    assert_eq!(loaded.into_iter().flatten().count(), 2000);
+    assert!(server.take_calls()?.len() <= 20 + 100);
+    Ok(())
+}

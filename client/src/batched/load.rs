@@ -6,7 +6,7 @@ use bytes::Bytes;
 use tokio::sync::oneshot;
 
 use super::queue::{Call, Sent};
-use super::{unless_abandoned, wait};
+use super::{timed_for, unless_abandoned, wait};
 use crate::call::{Deadline, Policy};
 use crate::client::Table;
 use crate::error::{Error, Result};
@@ -68,6 +68,7 @@ impl Call for Load {
         loads.sort_unstable_by(|a, b| a.call.key.cmp(&b.call.key));
         let rows = loads.chunk_by(|a, b| a.call.key == b.call.key);
         let keys = KeyList::new(rows.map(|repeats| &repeats[0].call.key[..]));
+        let table = timed_for(&table, deadline);
         let mut rows = Rows::of_keys(&table, Policy::READ_ROW, keys, filter, deadline);
 
         let is_alone = loads.len() == 1;

@@ -85,6 +85,13 @@ impl<C: Call> Queues<C> {
     }
 }
 
+/// A queue's table has the timeout of its first call, which must not judge later requests.
+fn timed_for(table: &Table, deadline: Deadline) -> Table {
+    let mut table = table.clone();
+    table.timeout = Some(deadline.remaining());
+    table
+}
+
 /// Waits for a call's own result. Dropping `result` tells the request that the call has left.
 async fn wait<T>(table: &Table, result: oneshot::Receiver<T>, deadline: Deadline) -> Result<T> {
     let id = table.id();

@@ -7,7 +7,7 @@ use futures::future::{BoxFuture, FutureExt};
 use tokio::sync::oneshot;
 
 use super::queue::{Call, Sent};
-use super::{unless_abandoned, wait};
+use super::{timed_for, unless_abandoned, wait};
 use crate::bulk::{Answer, Item, Reply, Scope, Verdict, attempt, verdict};
 use crate::call::{Deadline, Effect, Lane, Operation, Policy, Rpc, is_retryable};
 use crate::client::Table;
@@ -53,7 +53,7 @@ impl Call for Save {
 /// Sends the saves, and again those that need it, until the last of their deadlines.
 async fn send(table: Table, mut saves: Saves) {
     let Some(deadline) = saves.iter().map(|sent| sent.call.deadline).max() else { return };
-    let mut operation = Operation::start(&table, POLICY, deadline);
+    let mut operation = Operation::start(&timed_for(&table, deadline), POLICY, deadline);
     operation.record_batch_size(saves.len());
     loop {
         let (request, entries) = encode(&table, &saves);

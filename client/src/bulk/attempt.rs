@@ -38,7 +38,10 @@ pub async fn attempt(operation: &mut Operation, request: Bytes, entries: usize) 
 
     let broken = |message: &str| Failure::in_flight(Cause::Broken, message);
     let failure = match ended {
-        _ if answered == entries => None,
+        _ if answered == entries => {
+            operation.succeed();
+            None
+        }
         Ok(()) => Some(broken("the reply gave no status for this row")),
         // A request that has had effects was not refused, whatever its last word is.
         Err(failure)

@@ -19,7 +19,7 @@ use super::tally::Report;
 use crate::call::{DEFAULT_TIMEOUT, Operation, Rpc};
 use crate::client::Table;
 use crate::error::{Error, Result};
-use crate::transport::{Cause, Class};
+use crate::transport::Class;
 use crate::window::{Signal, Ticket, Window};
 
 /// How long a slow input's rows wait for company while other batches are in flight.
@@ -224,7 +224,6 @@ fn signal(reply: &Reply, is_about_full: bool) -> Signal {
         Some(failure) => match failure.class() {
             Class::Overload => Signal::Refused,
             Class::BadRequest => Signal::Nothing,
-            _ if matches!(failure.cause, Cause::Unreachable { .. }) => Signal::Nothing,
             Class::Transient | Class::Fatal => Signal::Failed,
         },
     }

@@ -195,3 +195,34 @@ async fn merged_calls_outlast_an_outage() -> Outcome {
     assert_eq!(loaded?, vec![Some(reading("old", 0)); 20]);
     Ok(())
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stalled_read_is_retried_in_time_for_its_hastiest_load() -> Outcome {
+    let (server, client) = simulated::<User>().await?;
+    let (patient, hasty) = (client.batched(), client.batched().with_timeout(millis(3000)));
+    user("ada", "a").save(&client).await?;
+    server.inject(Rpc::ReadRows, Fault::Stall)?;
+    let loaded = tokio::try_join!(User::load(&patient, "bob"), User::load(&hasty, "ada"))?;
+    assert_eq!(loaded, (None, Some(user("ada", "a"))));
+    Ok(())
+}
+
+#[tokio::test]
+async fn on_call_hears_of_each_shared_request() -> Outcome {
+    let (server, _) = watched::<Reading>().await?;
+    let (heard, calls) = std::sync::mpsc::channel();
+    let builder = server.client_builder().on_call(move |call| {
+        let _ = heard.send((call.name, call.rows, call.error_kind, call.cancelled));
+    });
+    let client = builder.connect().await?.batched();
+    save_each(&client, &readings("t", 0..7)).await;
+    try_join_all((0..7).map(|number| Reading::load(&client, ("t", number)))).await?;
+    let mut all = Vec::new();
+    eventually("both are reported", || {
+        all.extend(calls.try_iter());
+        Ok(all.len() >= 2)
+    })
+    .await?;
+    assert_eq!(all, [("MutateRows", 7, None, false), ("ReadRows", 7, None, false)]);
+    Ok(())
+}

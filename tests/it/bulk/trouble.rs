@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bigtable_entity_testkit::Outage;
+use bigtable_entity_testkit::{Link, Outage};
 use tokio::time::{Instant, sleep};
 
 use super::{endless, failed, mentions, simulated};
@@ -89,6 +89,33 @@ async fn a_slow_input_neither_waits_behind_a_stalled_batch_nor_ends_with_it() ->
         assert_eq!((failed(&error), error.consumed()), (vec![(0, ErrorKind::Timeout)], 3));
         assert!(first_written.is_some_and(|time| time < 2 * gap + millis(50)));
     }
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_was_never_reached_stops_the_job_soon() -> Outcome {
+    let server = TestServer::start_paused().await?;
+    server.begin_outage(Outage::Refuse)?;
+    let (client, start) = (server.client_builder().connect().await?, Instant::now());
+    let error = Reading::save_all(&client, endless()).await.unwrap_err();
+    assert_eq!(error.fatal().map(Error::kind), Some(ErrorKind::Unavailable));
+    assert!(start.elapsed() < millis(5000), "{:?}", start.elapsed());
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn outlasts_connections_that_go_dark() -> Outcome {
+    let (server, client) = simulated::<Reading>().await?;
+    let job = Reading::save_all(&client, readings("t", 0..5000)).rows_per_second(10_000);
+    let darken = async {
+        sleep(millis(100)).await;
+        server.set_link(Link::black_hole())?;
+        server.set_link_of_new(Link::default())
+    };
+    let (saved, darkened) = tokio::join!(job, darken);
+    saved.map_err(Error::from)?;
+    darkened?;
+    assert_eq!(server.rows("readings").await?.len(), 5000);
     Ok(())
 }
 

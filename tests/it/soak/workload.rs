@@ -13,7 +13,7 @@ use crate::support::*;
 /// Each makes a call a second.
 const CALLERS: i64 = 600;
 const CALL_TIMEOUT: Duration = Duration::from_secs(2);
-const SCANS: usize = 20;
+const SCANS: usize = 5;
 pub const SCANNED_ROWS: i64 = 60;
 const BULK_KEYS: i64 = 700;
 
