@@ -15,6 +15,19 @@ pub struct KeyRange {
 }
 
 impl KeyRange {
+    /// The same keys in ranges that ascend and do not touch.
+    pub fn union(mut ranges: Vec<Self>) -> Vec<Self> {
+        ranges.sort_by(|a, b| a.start.cmp(&b.start));
+        ranges.dedup_by(|next, kept| {
+            let touches = kept.end.as_ref().is_none_or(|end| next.start <= *end);
+            if touches {
+                kept.end = kept.end.take().zip(next.end.take()).map(|(a, b)| a.max(b));
+            }
+            touches
+        });
+        ranges
+    }
+
     /// No key. The default is every key.
     pub fn empty() -> Self {
         Self { start: Vec::new(), end: Some(Vec::new()) }

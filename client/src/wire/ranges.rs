@@ -95,16 +95,7 @@ impl From<KeyRange> for KeyRanges {
 /// The union of any ranges.
 impl FromIterator<KeyRange> for KeyRanges {
     fn from_iter<I: IntoIterator<Item = KeyRange>>(ranges: I) -> Self {
-        let mut ranges: Vec<_> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
-        ranges.sort_unstable_by(|a, b| a.start.cmp(&b.start));
-        ranges.dedup_by(|next, kept| {
-            let touches = kept.end.as_ref().is_none_or(|end| next.start <= *end);
-            if touches {
-                kept.end = kept.end.take().zip(next.end.take()).map(|(a, b)| a.max(b));
-            }
-            touches
-        });
-        Self(ranges.into())
+        Self(KeyRange::union(ranges.into_iter().filter(|range| !range.is_empty()).collect()).into())
     }
 }
 
