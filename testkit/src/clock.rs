@@ -20,6 +20,14 @@ impl Clock {
         setting.stopped_at.unwrap_or_else(SystemTime::now) + setting.advanced_by
     }
 
+    /// The time, once a test has made it differ from the system's.
+    pub fn if_moved(&self) -> Option<SystemTime> {
+        let is_moved =
+            |setting: &Setting| setting.stopped_at.is_some() || !setting.advanced_by.is_zero();
+        let is_moved = is_moved(&self.0.lock());
+        is_moved.then(|| self.now())
+    }
+
     /// The time as a cell's timestamp.
     pub fn micros(&self) -> i64 {
         let millis = self.now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();

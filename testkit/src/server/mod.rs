@@ -89,7 +89,7 @@ impl TestServer {
     }
 
     async fn around(backend: Backend, address: SocketAddr, clock: Clock) -> Result<Self, Error> {
-        let client = builder(address, clock.clone()).connect().await?;
+        let client = builder(&backend, address, &clock).connect().await?;
         let inspected = match &backend {
             Backend::Embedded(embedded) => embedded.inspector_address,
             Backend::Emulator { .. } => address,
@@ -107,7 +107,7 @@ impl TestServer {
     /// A builder with this server's address and clock, for a client with connections or settings
     /// of its own.
     pub fn client_builder(&self) -> ClientBuilder {
-        builder(self.address, self.clock.clone())
+        builder(&self.backend, self.address, &self.clock)
     }
 
     /// Where the server listens, as `BIGTABLE_EMULATOR_HOST` would give it.
@@ -145,15 +145,15 @@ impl TestServer {
 
     /// Stops the clock at `time`, which may be in the past.
     ///
-    /// History cells take the server's time. Google's emulator keeps the system's, whatever is set
-    /// here.
+    /// History cells take the server's time. The clock of Google's emulator cannot be moved, so once
+    /// this one has been, the server's clients date those cells with it instead.
     pub fn set_time(&self, time: SystemTime) {
         self.clock.set(time);
     }
 
     /// Moves the clock forward, so that the next save leaves a version of its own.
     ///
-    /// The clock of Google's emulator cannot be moved, so there this also blocks for a millisecond.
+    /// On Google's emulator this also blocks for a millisecond, for writes that take its own time.
     pub fn advance(&self, by: Duration) {
         self.clock.advance(by);
         if matches!(self.backend, Backend::Emulator { .. }) {
@@ -173,10 +173,15 @@ impl TestServer {
     }
 }
 
-fn builder(address: SocketAddr, clock: Clock) -> ClientBuilder {
-    Client::builder(TestServer::PROJECT, TestServer::INSTANCE)
+fn builder(backend: &Backend, address: SocketAddr, clock: &Clock) -> ClientBuilder {
+    let (of_client, of_server) = (clock.clone(), clock.clone());
+    let builder = Client::builder(TestServer::PROJECT, TestServer::INSTANCE)
         .emulator(address.to_string())
-        .clock(move || clock.now())
+        .clock(move || of_client.now());
+    match backend {
+        Backend::Embedded(_) => builder,
+        Backend::Emulator { .. } => builder.server_clock(move || of_server.if_moved()),
+    }
 }
 
 impl fmt::Debug for TestServer {
