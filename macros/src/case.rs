@@ -1,6 +1,7 @@
 //! `rename_all`, with serde's results. They become stored names, so they can never change.
 
-use crate::args::Args;
+use syn::LitStr;
+
 use crate::errors::{Errors, list};
 
 #[derive(Clone, Copy)]
@@ -27,8 +28,8 @@ const CASES: [(&str, Case); 8] = [
 pub struct Rename(Option<Case>);
 
 impl Rename {
-    pub fn from_args(args: &Args, errors: &mut Errors) -> Self {
-        Self(args.text("rename_all").and_then(|name| {
+    pub fn new(rename_all: Option<&LitStr>, errors: &mut Errors) -> Self {
+        Self(rename_all.and_then(|name| {
             let case = CASES.iter().find(|(known, _)| *known == name.value());
             if case.is_none() {
                 errors.at(

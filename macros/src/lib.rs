@@ -2,9 +2,10 @@
 
 mod args;
 mod case;
-mod entity;
 mod errors;
+mod record;
 mod scalar;
+mod types;
 
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
@@ -29,20 +30,36 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[latest_only(timestamp_zero)]` | each save overwrites one cell at timestamp 0 |
 /// | `#[bigtable(history)]`, or nothing | each save adds a version |
 /// | `#[bigtable(family = "…", column = "…")]` | where it is stored |
-/// | `#[bigtable(codec = Json)]` | `Json`, `Text`, `Proto` or a `Codec` of your own |
+/// | `#[bigtable(codec = Json)]` | `Json`, `Text`, `Proto`, `UnixMillis`, `UnixSeconds`, `Rfc3339` or a `Codec` of your own |
 /// | `#[bigtable(default)]`, `default = path`, `skip` | as in serde |
 /// | `#[bigtable(read_only)]` | loaded, but never written or deleted |
-/// | `#[bigtable(family = "…", columns)]` | a map that owns a family, with a column for each entry |
+/// | `#[bigtable(family = "…", columns)]` | a map or set that owns a family, with a column for each entry |
+/// | `#[bigtable(columns, merge, column = "tag:{}")]` | a map whose saves remove no entry, and which may share its family |
+/// | `#[bigtable(flatten, prefix = "…")]` | a `BigtableColumns` struct, with a column for each of its fields |
 /// | `#[bigtable(revision)]` | a `Revision`, for `save_checked` and `modify` |
 /// | `#[bigtable(counter)]` | a `Counter`, for `increment` |
+/// | `#[bigtable(family = "…", sum)]` | a `Counter` in an aggregate family, for `add` |
+/// | `#[bigtable(written_at)]`, `event_time`, `expires_at` | a time that is the cells' timestamp |
+/// | `#[bigtable(token = NAME)]` | another name for the field's token |
 #[proc_macro_derive(BigtableEntity, attributes(bigtable, latest_only, row_key))]
 pub fn derive_entity(input: TokenStream) -> TokenStream {
-    entity::derive(&parse_macro_input!(input as DeriveInput)).into()
+    record::derive(&parse_macro_input!(input as DeriveInput), record::Derive::Entity).into()
+}
+
+/// Lets an entity store this struct with a column for each field, by `#[bigtable(flatten)]`.
+///
+/// Its fields take the attributes of an entity's, apart from keys, revisions and times. Where they
+/// are silent, they take the family and strategy of the field that holds them.
+#[proc_macro_derive(BigtableColumns, attributes(bigtable, latest_only, row_key))]
+pub fn derive_columns(input: TokenStream) -> TokenStream {
+    record::derive(&parse_macro_input!(input as DeriveInput), record::Derive::Group).into()
 }
 
 /// Stores a newtype as what it wraps, or an enum without fields as its variant's name.
 ///
 /// An enum takes `#[bigtable(rename_all = "…")]`, and a variant `#[bigtable(rename = "…")]`.
+/// With `#[bigtable(repr)]`, an enum is stored as the integer of its `#[repr(…)]`. A newtype may
+/// also hold `PhantomData`.
 #[proc_macro_derive(CellValue, attributes(bigtable))]
 pub fn derive_cell_value(input: TokenStream) -> TokenStream {
     scalar::derive(&parse_macro_input!(input as DeriveInput), scalar::Trait::CellValue).into()

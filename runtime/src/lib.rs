@@ -30,13 +30,19 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `jiff`, `chrono`, `time` | `Timestamp`, `DateTime<Utc>` and `OffsetDateTime` as cell values |
+//! | `jiff`, `chrono`, `time` | that crate's instant as a [`Time`], and its date as a key part |
 //! | `uuid` | `Uuid` as a cell value and a key part |
 //! | `prost` | `codec = Proto` |
 //! | `metrics` | Every call's [`CallStats`], fed to the `metrics` crate |
 //! | `aws-lc-rs` (default), `ring` | The cryptography for TLS |
 //! | `unstable-raw` | `Client::raw`, Google's generated client on the same connections |
 
+#[macro_use]
+mod example;
+
+mod byte_set;
+mod capability;
+mod condition;
 mod entity;
 pub mod field;
 #[cfg(fuzzing)]
@@ -44,7 +50,9 @@ pub mod field;
 pub mod fuzzing;
 mod key;
 mod ops;
+mod pattern;
 mod row;
+mod schema;
 mod time;
 mod value;
 
@@ -55,28 +63,30 @@ pub use bigtable_entity_client::{
     ErrorKind, Progress, ReadRows, Result, Row, RowMutations, RowStream, Shard, Table, credentials,
     proto,
 };
-pub use bigtable_entity_macros::{BigtableEntity, CellValue, KeyPart};
-pub use entity::{BigtableEntity, Revised, Saveable};
+pub use bigtable_entity_macros::{BigtableColumns, BigtableEntity, CellValue, KeyPart};
+pub use capability::{ColumnsDeletable, Expiring, Revised, Saveable, Updatable, Upsertable};
+pub use condition::Condition;
+pub use entity::BigtableEntity;
+pub use field::group::BigtableColumns;
 pub use key::{Key, KeyBounds, KeyPart, KeyPrefix};
+pub use ops::entries::Entries;
 pub use ops::read::Version;
-pub use ops::scan::{Page, Scan, ScanStream};
+pub use ops::scan::{Page, ParallelScan, Scan, ScanStream};
 pub use ops::update::Update;
+/// Any JSON, for a `codec = Json` field whose shape is not known.
+pub use serde_json::Value as JsonValue;
+pub use time::Time;
 #[cfg(feature = "prost")]
 pub use value::Proto;
-pub use value::{CellValue, Codec, CodecError, Counter, Json, Revision, Text};
+pub use value::{
+    CellValue, Codec, CodecError, Counter, Json, Revision, Rfc3339, Text, UnixMillis, UnixSeconds,
+};
 
-use bigtable_entity_client::encoded::{self, limits, text_form};
+use bigtable_entity_client::encoded;
 
-mod error {
-    pub(crate) use crate::encoded::Quoted;
-    pub(crate) use crate::{Error, ErrorKind, Result};
-}
-
-mod wire {
-    pub(crate) use crate::encoded::{
-        ColumnName, Deletion, KeyRange, Mutations, RawCell as Cell, RawRow as Row, Stamp,
-    };
-    pub(crate) use crate::proto::{self as data, admin};
+mod sealed {
+    /// Keeps other crates from implementing the traits that need it.
+    pub trait Sealed {}
 }
 
 /// What generated code uses. It can change in any release.
@@ -86,16 +96,30 @@ pub mod __private {
     pub use core::option::Option::{self, None, Some};
     pub use core::result::Result::{self, Err, Ok};
 
-    pub use crate::field::slot::*;
-    pub use crate::key::{KeyArgs, KeyTemplate, KeyWriter, KeyedBy, Part};
-    pub use crate::row::{
-        Column, Description, Retention, RowReader, RowWriter, Schema, SchemaCell, Strategy,
+    pub use crate::capability::{Allows, HasExpiry, HasRevision, can};
+    pub use crate::field::group::{group, optional_group};
+    pub use crate::field::map::{EntryValue, map, native_map};
+    pub use crate::field::stored::*;
+    pub use crate::field::{ColumnMap, Field, format, kind};
+    pub use crate::key::{
+        Form, InForm, KeyArgs, KeyTemplate, KeyWriter, KeyedBy, PartCodec, Shape, coded_part, form,
+        part,
     };
-    pub use crate::value::Native;
+    pub use crate::ops::scan::HasKey;
+    pub use crate::row::{FieldWriter, RowReader, Slot, TimeField, TimeSlot, time_slot};
+    pub use crate::schema::{
+        CheckedColumns, Culprit, Description, Member, Retention, Role, Schema, SchemaCell,
+        TimeRole, Versions, generic_schema, refuse,
+    };
+    pub use crate::value::{HasPrefix, Order, Ordered, unknown_number, unknown_variant};
+    pub use crate::{
+        BigtableColumns, BigtableEntity, CellValue, Codec, CodecError, Counter, KeyPart, Revision,
+    };
 
     pub mod codecs {
         #[cfg(feature = "prost")]
         pub use crate::Proto;
-        pub use crate::{Json, Text};
+        pub use crate::value::Native;
+        pub use crate::{Json, Rfc3339, Text, UnixMillis, UnixSeconds};
     }
 }

@@ -62,8 +62,7 @@ async fn layouts_keep_to_their_own_rows(server: &TestServer) -> Outcome {
     let client = ready::<Customer>(server).await?;
     Customer::new("ada").save(&client).await?;
     Order::new("ada", 7).save(&client).await?;
-    for stray in
-        ["user", "user#ada#order#7", "user#ada#order#007#x", "user#ada#order#+07", "vendor#ada"]
+    for stray in ["user", "user#ada#order", "user#ada#order#007#x", "user#ada#note#7", "vendor#ada"]
     {
         server.put("keys", stray, Cell::new("f", "cell", 0, [1])).await?;
     }

@@ -54,9 +54,9 @@ async fn an_empty_cell_is_a_value(server: &TestServer) -> Outcome {
         "`f:number`",
         "`Loose::number`",
         "8 bytes",
-        "found 0 bytes",
+        "found 3 bytes",
     ];
-    fails(load_with(server, "number", b"").await?, ErrorKind::Decode, &words);
+    fails(load_with(server, "number", b"\0\0\0").await?, ErrorKind::Decode, &words);
     Ok(())
 }
 

@@ -67,7 +67,7 @@ async fn apply_replaces_the_revision(server: &TestServer) -> Outcome {
         Account::update("ada")
             .set(Account::BALANCE, 2)
             .when_eq(Account::REVISION, held.revision)
-            .at(time(5))
+            .at(server.now() + millis(5))
     };
     update().apply(&client).await?;
     fails(update().apply(&client).await, ErrorKind::Conflict, &[]);

@@ -249,11 +249,14 @@ async fn resumes_after_the_last_scanned_key() -> Outcome {
 async fn rows_of_another_layout_neither_count_nor_cost_a_request_each() -> Outcome {
     let (server, client) = watched::<Reading>().await?;
     for number in 0..500 {
-        server.put("readings", format!("s{number}"), Cell::new("r", "unit", 0, "")).await?;
+        server.put("readings", format!("s#{number}"), Cell::new("r", "unit", 0, "")).await?;
     }
     Reading::save_all(&client, readings("t", 0..900)).await?;
     server.take_calls()?;
-    assert_eq!(collect(Reading::scan(&client).limit(1)).await?, readings("t", [0]));
+    assert_eq!(
+        collect(Reading::scan(&client).skip_other_keys().limit(1)).await?,
+        readings("t", [0])
+    );
     assert!(server.take_calls()?.len() <= 10);
     Ok(())
 }

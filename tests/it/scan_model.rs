@@ -43,7 +43,7 @@ fn query() -> impl Strategy<Value = Query> {
 
 impl Query {
     fn unlimited(&self, client: &Client) -> Scan<Reading> {
-        let mut scan = Reading::scan(client).range(self.range.clone());
+        let mut scan = Reading::scan(client).skip_other_keys().range(self.range.clone());
         if let Some(tenant) = &self.tenant {
             scan = scan.prefix((tenant,));
         }
@@ -66,7 +66,8 @@ impl Query {
         let (mut expected, mut scan) = (self.expected(model), self.unlimited(client));
         let mut sharded = Vec::new();
         for shard in scan.clone().shards().await? {
-            sharded.extend(collect(Reading::scan(client).shard(shard.to_string().parse()?)).await?);
+            let piece = Reading::scan(client).skip_other_keys().shard(shard.to_string().parse()?);
+            sharded.extend(collect(piece).await?);
         }
         assert_eq!(sharded, expected, "shards of {self:?}");
 

@@ -154,8 +154,8 @@ async fn upsert_cannot_make_a_row_that_does_not_load(server: &TestServer) -> Out
     fails(partial().upsert(&client).await, ErrorKind::InvalidInput, &["`User::plan`"]);
     fails(
         partial().set(User::PLAN, "free").when_eq(User::PLAN, "x").upsert(&client).await,
-        ErrorKind::InvalidInput,
-        &["`apply`"],
+        ErrorKind::Conflict,
+        &["conditions"],
     );
     assert_eq!(server.rows("users").await?, []);
     partial().set(User::PLAN, String::from("free")).upsert(&client).await?;

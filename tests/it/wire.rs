@@ -46,6 +46,8 @@ fn sample() -> impl Strategy<Value = Sample> {
         })
 }
 
+const SERVER_TIME: i64 = -1;
+
 fn expected_mutations(sample: &Sample, now: i64) -> Vec<proto::Mutation> {
     let set = |family: &str, qualifier: &[u8], timestamp_micros, value: &Vec<u8>| {
         Mutation::SetCell(SetCell {
@@ -69,7 +71,7 @@ fn expected_mutations(sample: &Sample, now: i64) -> Vec<proto::Mutation> {
     mutations.extend(sample.latest.iter().map(|value| set("f", b"latest", now, value)));
     mutations.push(delete("zero", sample.zero.as_ref().map(|_| from_one_millisecond)));
     mutations.extend(sample.zero.iter().map(|value| set("f", b"zero", 0, value)));
-    mutations.push(set("f", b"", now, &sample.history));
+    mutations.push(set("f", b"", SERVER_TIME, &sample.history));
     mutations.push(Mutation::DeleteFromFamily(DeleteFromFamily { family_name: "m".into() }));
     mutations.extend(sample.map.iter().map(|(name, value)| set("m", name, now, value)));
     mutations.into_iter().map(|mutation| proto::Mutation { mutation: Some(mutation) }).collect()

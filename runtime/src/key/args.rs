@@ -3,11 +3,16 @@
 //! An entity's key types appear only in its `KeyedBy` impl and not as an associated type, so that
 //! a public struct may have a private one.
 
+use std::borrow::Cow;
 use std::ops::{self, RangeBounds};
+use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{KeyPart, KeyWriter};
+use super::form::Emit;
+use super::shape::Content;
+use super::{KeyWriter, PartCodec, Side};
+use crate::CodecError;
 
 pub struct Whole;
 pub struct Prefix;
@@ -69,17 +74,24 @@ public_trait! {
 )]
 pub trait KeyBounds<E> {
     #[doc(hidden)]
-    fn __write<'a>(&self, start: &dyn Fn() -> KeyWriter<'a>) -> [ops::Bound<KeyWriter<'a>>; 2];
+    fn __each_end(&self, take: TakeEnd<'_>);
 }
+
+/// Takes the side that a bound keeps, whether it is inclusive, and a function that writes it.
+type TakeEnd<'a> = &'a mut dyn FnMut(Side, bool, &dyn Fn(&mut KeyWriter<'_>));
 
 // A plain `RangeBounds<K>` argument would be ambiguous for a range of references.
 macro_rules! bounds {
     ($($range:ty),*) => {$(
         #[diagnostic::do_not_recommend]
         impl<E: KeyedBy<K, Bound>, K> KeyBounds<E> for $range {
-            fn __write<'a>(&self, start: &dyn Fn() -> KeyWriter<'a>) -> [ops::Bound<KeyWriter<'a>>; 2] {
-                let write = |key: &K| start().with(|writer| E::write_key(key, writer));
-                [self.start_bound().map(write), self.end_bound().map(write)]
+            fn __each_end(&self, take: TakeEnd<'_>) {
+                for (side, end) in [(Side::Above, self.start_bound()), (Side::Below, self.end_bound())] {
+                    if let ops::Bound::<&K>::Included(key) | ops::Bound::Excluded(key) = end {
+                        let is_inclusive = matches!(end, ops::Bound::Included(_));
+                        take(side, is_inclusive, &|writer| E::write_key(key, writer));
+                    }
+                }
             }
         }
     )*};
@@ -100,52 +112,66 @@ bounds!(
 )]
 pub trait AsPart<T> {
     #[doc(hidden)]
-    fn __part(&self, plain: bool) -> impl AsRef<[u8]>;
+    fn __encode(&self, codec: &PartCodec<T>, emit: Emit<'_>) -> Result<(), CodecError>;
 }
 
 macro_rules! as_part {
-    ($([$($generics:tt)*] $argument:ty => $part:ty, |$this:ident, $plain:pat_param| $bytes:expr;)*) => {$(
+    ($([$($generics:tt)*] $argument:ty => $part:ty, |$this:ident, $codec:ident, $emit:ident| $encode:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> AsPart<$part> for $argument {
             #[inline]
-            fn __part(&self, $plain: bool) -> impl AsRef<[u8]> {
+            fn __encode(&self, $codec: &PartCodec<$part>, $emit: Emit<'_>) -> Result<(), CodecError> {
                 let $this = self;
-                $bytes
+                $encode
             }
         }
     )*};
 }
 as_part! {
-    [T: KeyPart] T => T, |part, plain| T::to_part(part, plain);
-    [T: KeyPart] &T => T, |part, plain| T::to_part(part, plain);
-    [T: KeyPart] &&T => T, |part, plain| T::to_part(part, plain);
-    [] &str => String, |text, _| text;
-    [] &&str => String, |text, _| text;
-    [] &str => Vec<u8>, |text, _| text;
-    [] &[u8] => Vec<u8>, |bytes, _| bytes;
-    [] &[u8] => Bytes, |bytes, _| bytes;
-    [const N: usize] &[u8; N] => Vec<u8>, |bytes, _| bytes;
-    [const N: usize] &[u8; N] => Bytes, |bytes, _| bytes;
+    [T] T => T, |part, codec, emit| (codec.encode)(part, emit);
+    [T] &T => T, |part, codec, emit| (codec.encode)(part, emit);
+    [T] &&T => T, |part, codec, emit| (codec.encode)(part, emit);
 }
 
-impl KeyWriter<'_> {
-    #[inline]
-    fn argument<T>(&mut self, argument: &impl AsPart<T>) {
-        self.push(argument.__part(self.next_is_plain()).as_ref());
-    }
+/// Borrowed text or bytes. They are copied into the part's own type only if it has a codec.
+macro_rules! borrowed {
+    ($([$($generics:tt)*] $argument:ty => $part:ty, |$this:ident| $owned:expr;)*) => {
+        as_part! {$(
+            [$($generics)*] $argument => $part, |$this, codec, emit| {
+                if codec.shape.content != Content::Verbatim {
+                    return (codec.encode)(&Into::into($owned), emit);
+                }
+                emit($this.as_ref());
+                Ok(())
+            };
+        )*}
+    };
+}
+borrowed! {
+    [] &str => String, |text| *text;
+    [] &&str => String, |text| **text;
+    [] &str => Box<str>, |text| *text;
+    [] &str => Arc<str>, |text| *text;
+    [] &str => Cow<'static, str>, |text| text.to_string();
+    [] &str => Vec<u8>, |text| *text;
+    [] &[u8] => Vec<u8>, |bytes| *bytes;
+    [] &[u8] => Bytes, |bytes| bytes.to_vec();
+    [const N: usize] &[u8; N] => Vec<u8>, |bytes| *bytes;
+    [const N: usize] &[u8; N] => Bytes, |bytes| bytes.to_vec();
 }
 
-/// Arguments that fit a key whose parts have the types in the tuple `Parts`.
-pub trait KeyArgs<Parts, Use> {
+/// Arguments that fit a key whose parts have the tuple of `Codecs`.
+pub trait KeyArgs<Codecs, Use> {
     /// Writes each argument as its part.
-    fn write(&self, writer: &mut KeyWriter<'_>);
+    fn write(&self, codecs: &Codecs, writer: &mut KeyWriter<'_>);
 }
 
 macro_rules! bare {
     ($($use:ident),*) => {$(
-        impl<A, K: AsPart<A>> KeyArgs<(A,), $use> for K {
-            fn write(&self, writer: &mut KeyWriter<'_>) {
-                writer.argument(self);
+        impl<A, K: AsPart<A>> KeyArgs<(PartCodec<A>,), $use> for K {
+            #[inline]
+            fn write(&self, codecs: &(PartCodec<A>,), writer: &mut KeyWriter<'_>) {
+                writer.part(&codecs.0, self);
             }
         }
     )*};
@@ -159,9 +185,10 @@ macro_rules! tuple {
         tuple!(&($($argument,)*), [$($part $argument $at)*] [$($rest)*] $use);
     };
     ($tuple:ty, [$($part:ident $argument:ident $at:tt)*] [$($rest:ident)*] $use:ident) => {
-        impl<$($part, $argument: AsPart<$part>,)* $($rest),*> KeyArgs<($($part,)* $($rest,)*), $use> for $tuple {
-            fn write(&self, writer: &mut KeyWriter<'_>) {
-                $(writer.argument(&self.$at);)*
+        impl<$($part, $argument: AsPart<$part>,)* $($rest),*> KeyArgs<($(PartCodec<$part>,)* $(PartCodec<$rest>,)*), $use> for $tuple {
+            #[inline]
+            fn write(&self, codecs: &($(PartCodec<$part>,)* $(PartCodec<$rest>,)*), writer: &mut KeyWriter<'_>) {
+                $(writer.part(&codecs.$at, &self.$at);)*
             }
         }
     };

@@ -1,139 +1,114 @@
-//! The types that a row key is made of, and their bytes.
+//! The trait of the types that a row key is made of.
 
-use std::cmp::Reverse;
-use std::str::FromStr;
+use std::borrow::Cow;
+use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::shape::{Content, Shape, Width};
+use crate::{CellValue, CodecError};
+
 /// A type that can be part of a row key, or the key of a `columns` map.
 ///
-/// These are `String`, `Vec<u8>`, `Bytes`, `[u8; N]`, the integers of fixed width, `Reverse` of
-/// an integer, and `Uuid`. Derive it for a newtype of one, or for an enum without fields.
+/// These are the strings, bytes, the integers of fixed width, the [times](crate::Time), `Reverse`
+/// of an integer or a time, `Uuid`, and the dates of `chrono`, `jiff` and `time`. Derive it for a
+/// newtype of one, or for an enum without fields.
+///
+/// # Implementing it
+///
+/// Equal values must give the same bytes, different values different ones, and `from_part` must
+/// read them back. A value whose bytes do not read back, or have another width than `WIDTH`, is
+/// refused.
 ///
 /// ```
-/// #[derive(bigtable_entity::KeyPart)]
+/// use bigtable_entity::{CodecError, KeyPart};
+///
+/// #[derive(KeyPart)]
 /// struct UserId(u64);
+///
+/// struct Address(std::net::Ipv4Addr);
+///
+/// impl KeyPart for Address {
+///     const WIDTH: Option<usize> = Some(4);
+///     const KEEPS_ORDER: bool = true;
+///
+///     fn to_part(&self) -> Result<impl AsRef<[u8]>, CodecError> {
+///         Ok(self.0.octets())
+///     }
+///
+///     fn from_part(bytes: &[u8]) -> Option<Self> {
+///         <[u8; 4]>::try_from(bytes).ok().map(|octets| Self(octets.into()))
+///     }
+/// }
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a row key or column name",
     label = "not a key part",
-    note = "use a string, bytes, an integer of fixed width, or `Reverse` of an integer, or derive `KeyPart` for a newtype or an enum without fields",
-    note = "a `Uuid` needs the `uuid` feature of `bigtable-entity`",
-    note = "a part cannot be optional or a float; for a time, use its Unix microseconds"
+    note = "use a string, bytes, an integer of fixed width, a time, a date, or `Reverse` of an integer or a time; derive `KeyPart` for a newtype or an enum without fields; or give a `#[row_key]` a codec, as in `#[bigtable(codec = Text)]`",
+    note = "the types of `chrono`, `jiff`, `time` and `uuid` need the feature of that name in `bigtable-entity`",
+    note = "a part cannot be optional or a float"
 )]
 pub trait KeyPart: Sized {
-    /// The part's bytes. `plain` leaves an integer unpadded.
+    /// The number of bytes, if every value has the same. Such a part may hold any byte, and needs
+    /// no separator after it. Any other is refused if it holds one of its layout's separators.
+    const WIDTH: Option<usize> = None;
+    /// Whether the bytes sort as the values do. A scan can range over the part only if so.
+    const KEEPS_ORDER: bool = false;
     #[doc(hidden)]
-    fn to_part(&self, plain: bool) -> impl AsRef<[u8]>;
+    const __SHAPE: Shape = Shape::declared(Self::WIDTH, Self::KEEPS_ORDER);
 
-    /// Accepts only what `to_part` gives, so that one key has one spelling.
-    #[doc(hidden)]
-    fn from_part(bytes: &[u8], plain: bool) -> Option<Self>;
+    /// The part's bytes.
+    ///
+    /// # Errors
+    ///
+    /// If this value cannot be written.
+    fn to_part(&self) -> Result<impl AsRef<[u8]>, CodecError>;
+
+    /// Reads a part's bytes, or gives `None` if they are not a value of this type.
+    fn from_part(bytes: &[u8]) -> Option<Self>;
 }
+
+/// Implements `KeyPart` from a shape and two expressions.
+macro_rules! key_part {
+    ([$($generics:tt)*] $type:ty, $shape:expr, |$value:ident| $encode:expr, |$bytes:ident| $decode:expr) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $crate::KeyPart for $type {
+            const WIDTH: Option<usize> = Self::__SHAPE.exact_width();
+            const KEEPS_ORDER: bool = Self::__SHAPE.keeps_order;
+            const __SHAPE: $crate::key::Shape = $shape;
+
+            #[inline]
+            fn to_part(&self) -> Result<impl AsRef<[u8]>, $crate::CodecError> {
+                let $value = self;
+                $encode
+            }
+
+            #[inline]
+            fn from_part($bytes: &[u8]) -> Option<Self> {
+                $decode
+            }
+        }
+    };
+}
+pub(super) use key_part;
 
 /// Parts whose bytes are the same as in a cell.
-macro_rules! as_in_cells {
-    ($([$($generics:tt)*] $type:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> KeyPart for $type {
-            #[inline]
-            fn to_part(&self, _: bool) -> impl AsRef<[u8]> {
-                self
-            }
-
-            #[inline]
-            fn from_part(bytes: &[u8], _: bool) -> Option<Self> {
-                crate::CellValue::from_cell(bytes).ok()
-            }
-        }
+macro_rules! verbatim {
+    ($([$($generics:tt)*] $type:ty: $width:expr),*) => {$(
+        key_part!(
+            [$($generics)*] $type,
+            Shape::new($width, true, Content::Verbatim),
+            |value| value.to_cell(),
+            |bytes| Self::from_cell(bytes).ok()
+        );
     )*};
 }
-as_in_cells!([] String, [] Vec<u8>, [] Bytes, [const N: usize] [u8; N]);
-
-/// A sign and the 39 digits of the widest integer.
-const WIDEST: usize = 40;
-
-/// A short text on the stack, aligned to the right.
-struct Padded {
-    bytes: [u8; WIDEST],
-    start: usize,
-}
-
-impl Padded {
-    #[inline]
-    fn new(text: &[u8], width: usize, negative: bool) -> Self {
-        let mut bytes = [b'0'; WIDEST];
-        bytes[WIDEST - text.len()..].copy_from_slice(text);
-        let start = WIDEST - width.max(text.len()) - usize::from(negative);
-        if negative {
-            bytes[start] = b'-';
-        }
-        Self { bytes, start }
-    }
-}
-
-impl AsRef<[u8]> for Padded {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes[self.start..]
-    }
-}
-
-fn parse<T: FromStr>(bytes: &[u8]) -> Option<T> {
-    str::from_utf8(bytes).ok()?.parse().ok()
-}
-
-fn if_spelled<T: KeyPart>(part: T, bytes: &[u8], plain: bool) -> Option<T> {
-    let same = part.to_part(plain).as_ref() == bytes;
-    same.then_some(part)
-}
-
-macro_rules! integers {
-    ($($type:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl KeyPart for $type {
-            #[inline]
-            fn to_part(&self, plain: bool) -> impl AsRef<[u8]> {
-                // `-` sorts before the digits, and the distance from MIN orders the negatives.
-                let offset = !plain && self.cmp(&0).is_lt();
-                let number = if offset { self - Self::MIN } else { *self };
-                let width = if plain { 0 } else { Self::MAX.ilog10() as usize + 1 };
-                Padded::new(itoa::Buffer::new().format(number).as_bytes(), width, offset)
-            }
-
-            fn from_part(bytes: &[u8], plain: bool) -> Option<Self> {
-                let number = match bytes {
-                    [b'-', offset @ ..] if !plain => Self::MIN.checked_add(parse(offset)?)?,
-                    _ => parse(bytes)?,
-                };
-                if_spelled(number, bytes, plain)
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl KeyPart for Reverse<$type> {
-            fn to_part(&self, plain: bool) -> impl AsRef<[u8]> {
-                // The complement turns the whole range around, signed or not.
-                Padded::new((!self.0).to_part(plain).as_ref(), 0, false)
-            }
-
-            fn from_part(bytes: &[u8], plain: bool) -> Option<Self> {
-                <$type>::from_part(bytes, plain).map(|number| Reverse(!number))
-            }
-        }
-    )*};
-}
-integers!(i8, i16, i32, i64, i128, u8, u16, u32, u64, u128);
-
-#[cfg(feature = "uuid")]
-#[diagnostic::do_not_recommend]
-impl KeyPart for uuid::Uuid {
-    fn to_part(&self, _: bool) -> impl AsRef<[u8]> {
-        let mut text = [0; uuid::fmt::Hyphenated::LENGTH];
-        self.hyphenated().encode_lower(&mut text);
-        text
-    }
-
-    fn from_part(bytes: &[u8], plain: bool) -> Option<Self> {
-        if_spelled(parse(bytes)?, bytes, plain)
-    }
-}
+verbatim!(
+    [] String: Width::Variable,
+    [] Box<str>: Width::Variable,
+    [] Arc<str>: Width::Variable,
+    [] Cow<'static, str>: Width::Variable,
+    [] Vec<u8>: Width::Variable,
+    [] Bytes: Width::Variable,
+    [const N: usize] [u8; N]: Width::Fixed(N)
+);

@@ -1,62 +1,53 @@
 //! Creates and checks an entity's table.
 
-use super::Home;
+use super::EntityTable;
 use crate::encoded::{self, Families};
-use crate::error::{Error, ErrorKind, Result};
-use crate::row::retention::{Family, describe};
-use crate::wire::admin::ColumnFamily;
+use crate::{Error, ErrorKind, Result};
 
-pub async fn check_table(home: Result<Home>) -> Result<()> {
-    let home = home?;
-    let live = home.table.families().await?;
-    Differences::between(&home, &live).into_result(&home)
-}
+impl EntityTable {
+    pub async fn check(&self) -> Result<()> {
+        self.compare(&self.table.families().await?).into_result(self)
+    }
 
-pub async fn ensure_table(home: Result<Home>) -> Result<()> {
-    let home = home?;
-    let new = |family: Family| {
-        (family.name.into(), ColumnFamily { gc_rule: family.declared_rule(), ..Default::default() })
-    };
-    let wanted = home.schema.families().into_iter().map(new).collect();
-    let judge = |live: &Families| {
-        let differences = Differences::between(&home, live);
-        if differences.lossy.is_empty() { Ok(()) } else { differences.into_result(&home) }
-    };
-    encoded::ensure_families(&home.table, &wanted, &judge).await
-}
+    pub async fn ensure(&self) -> Result<()> {
+        let families = self.schema.families();
+        let wanted =
+            families.iter().map(|family| (family.name.into(), family.to_create())).collect();
+        let judge = |live: &Families| {
+            let differences = self.compare(live);
+            if differences.mismatches.is_empty() { Ok(()) } else { differences.into_result(self) }
+        };
+        encoded::ensure_families(&self.table, &wanted, &judge).await
+    }
 
-#[derive(Default)]
-struct Differences {
-    missing: Vec<Family>,
-    /// A sentence for each family whose rule would lose data.
-    lossy: Vec<String>,
-}
-
-impl Differences {
-    fn between(home: &Home, live: &Families) -> Self {
-        let mut differences = Self::default();
-        for family in home.schema.families() {
-            let Some(ColumnFamily { gc_rule, .. }) = live.get(family.name) else {
-                differences.missing.push(family);
+    fn compare(&self, live: &Families) -> Differences {
+        let mut differences = Differences::default();
+        for family in self.schema.families() {
+            let Some(live) = live.get(family.name) else {
+                differences.missing.push(family.name);
                 continue;
             };
-            let (name, declared) = (family.name, family.declared_rule());
-            let (has, wants) = (describe(gc_rule.as_ref()), describe(declared.as_ref()));
-            if gc_rule.as_ref().is_some_and(|rule| family.loses_data_under(rule)) {
-                differences.lossy.push(format!(
-                    "family `{name}` has {has}, which would delete data that the struct keeps under \
-                     {wants}; declare the live rule with `gc(…)`, or change it with `cbt setgcpolicy`"
-                ));
-            } else if declared.is_some() && has != wants {
-                let table = home.table.id();
-                tracing::warn!(target: "bigtable_entity", table, family = name, live = has, declared = wants, "a family's rule is not the one that its struct declares");
+            if let Some(mismatch) = family.mismatch(live) {
+                differences.mismatches.push(mismatch);
+            } else if let Some((live, declared)) = family.other_rule(live) {
+                let (table, family) = (self.table.id(), family.name);
+                tracing::warn!(target: "bigtable_entity", table, family, live, declared, "a family's rule is not the one that its struct declares");
             }
         }
         differences
     }
+}
 
-    fn into_result(self, home: &Home) -> Result<()> {
-        let kind = match (self.lossy.is_empty(), self.missing.is_empty()) {
+#[derive(Default)]
+struct Differences {
+    missing: Vec<&'static str>,
+    /// A sentence for each live family that does not suit the struct.
+    mismatches: Vec<String>,
+}
+
+impl Differences {
+    fn into_result(self, within: &EntityTable) -> Result<()> {
+        let kind = match (self.mismatches.is_empty(), self.missing.is_empty()) {
             (true, true) => return Ok(()),
             (true, false) => ErrorKind::MissingFamily,
             (false, _) => ErrorKind::SchemaMismatch,
@@ -64,15 +55,10 @@ impl Differences {
         let missing = self
             .missing
             .iter()
-            .map(|family| format!("family `{}` is missing; `ensure_table` adds it", family.name));
-        let problems = self.lossy.into_iter().chain(missing).collect::<Vec<_>>().join(". Also, ");
-        Err(Error::new(
-            kind,
-            format!(
-                "table `{}` does not suit `{}`: {problems}",
-                home.table.id(),
-                home.schema.entity
-            ),
-        ))
+            .map(|name| format!("family `{name}` is missing; `ensure_table` adds it"));
+        let problems =
+            self.mismatches.into_iter().chain(missing).collect::<Vec<_>>().join(". Also, ");
+        let (table, entity) = (within.table.id(), within.schema.entity);
+        Err(Error::new(kind, format!("table `{table}` does not suit `{entity}`: {problems}")))
     }
 }

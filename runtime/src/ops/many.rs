@@ -1,73 +1,109 @@
-//! Loads by many keys.
+//! Reads by many keys.
 
 use std::ops::Range;
 
-use super::{Home, key_bytes};
-use crate::error::{Error, Result};
-use crate::row::{DecodeRow, Decoder};
-use crate::{BigtableEntity, Key, encoded};
+use bytes::Bytes;
 
-type Loaded<E> = Result<Option<E>>;
+use super::EntityTable;
+use crate::encoded::{self, RawRow};
+use crate::row::filter::{self, Keys, Wanted};
+use crate::row::{DecodeRow, Decoder};
+use crate::{BigtableEntity, Error, Key, Result};
 
 /// The input's keys, encoded.
-pub struct Keys {
+pub struct KeyList {
     bytes: Vec<u8>,
-    places: Vec<Result<Range<usize>>>,
+    /// Where each valid key lies in `bytes`, and its place in the input.
+    valid: Vec<(Range<usize>, usize)>,
+    refused: Vec<(usize, Error)>,
 }
 
-impl Keys {
+/// A value for each key, and the keys whose value means nothing because they failed.
+pub struct Loaded<T> {
+    values: Vec<T>,
+    failures: Vec<(usize, Error)>,
+}
+
+impl KeyList {
     pub fn encode<E: BigtableEntity>(keys: impl IntoIterator<Item = impl Key<E>>) -> Self {
-        let mut bytes = Vec::new();
-        let places = keys.into_iter().map(|key| {
-            let start = bytes.len();
-            bytes.extend_from_slice(&key_bytes(&key)?);
-            Ok(start..bytes.len())
-        });
-        Self { places: places.collect(), bytes }
+        let layout = &E::__schema().key;
+        let mut list = Self { bytes: Vec::new(), valid: Vec::new(), refused: Vec::new() };
+        for (index, key) in keys.into_iter().enumerate() {
+            let start = list.bytes.len();
+            match layout.append(&mut list.bytes, |writer| key.__write(writer)) {
+                Ok(()) => list.valid.push((start..list.bytes.len(), index)),
+                Err(error) => list.refused.push((index, error)),
+            }
+        }
+        list
     }
 
-    /// The valid keys, each with its place in the input.
-    fn valid(&self) -> Vec<(&[u8], usize)> {
-        let mut wanted = Vec::with_capacity(self.places.len());
-        for (index, place) in self.places.iter().enumerate() {
-            wanted.extend(place.iter().map(|place| (&self.bytes[place.clone()], index)));
+    /// Fails if any key is not valid.
+    pub fn check(self) -> Result<Self> {
+        match self.refused.first() {
+            Some((index, error)) => Err(Error::invalid(format!("key {index}: {error}"))),
+            None => Ok(self),
         }
-        wanted
+    }
+
+    /// Fails every key.
+    pub fn fail<T: Default>(self, error: &Error) -> Loaded<T> {
+        let values = self.defaults();
+        let failures = self.valid.into_iter().map(|(_, index)| (index, error.clone()));
+        Loaded { values, failures: failures.chain(self.refused).collect() }
+    }
+
+    fn defaults<T: Default>(&self) -> Vec<T> {
+        std::iter::repeat_with(T::default).take(self.valid.len() + self.refused.len()).collect()
     }
 }
 
-pub async fn load_many<E: Send>(
-    home: Result<Home>,
-    keys: Keys,
-    decode: DecodeRow<E>,
-) -> Result<Vec<Option<E>>> {
-    for (index, place) in keys.places.iter().enumerate() {
-        place.as_ref().map_err(|error| Error::invalid(format!("key {index}: {error}")))?;
+impl EntityTable {
+    pub async fn load_all<E: Send>(
+        &self,
+        keys: KeyList,
+        decode: DecodeRow<E>,
+    ) -> Loaded<Option<E>> {
+        let mut decoder = Decoder::new(self.schema, self.read_time());
+        match filter::read(self.schema, Wanted::Entity, Keys::All, decoder.now) {
+            Ok(filter) => {
+                self.read_all(keys, filter, |row| decoder.decode(self.table.id(), row, decode))
+                    .await
+            }
+            Err(error) => keys.fail(&error),
+        }
     }
-    load_each(home, keys, decode).await.into_iter().collect()
+
+    /// Gives the default for a row that the filter leaves nothing of.
+    pub(super) async fn read_all<T: Default + Send>(
+        &self,
+        keys: KeyList,
+        filter: Bytes,
+        mut decode: impl FnMut(&RawRow) -> Result<T> + Send,
+    ) -> Loaded<T> {
+        let mut loaded = Loaded { values: keys.defaults(), failures: Vec::new() };
+        let wanted = keys.valid.iter().map(|(place, index)| (&keys.bytes[place.clone()], *index));
+        // A repeated key is decoded again, so that entities need not be `Clone`.
+        let mut take = |index: usize, row: &RawRow| match decode(row) {
+            Ok(value) => loaded.values[index] = value,
+            Err(error) => loaded.failures.push((index, error)),
+        };
+        let unread = encoded::read_many(&self.table, wanted.collect(), filter, &mut take).await;
+        loaded.failures.extend(unread.into_iter().chain(keys.refused));
+        loaded
+    }
 }
 
-pub async fn load_each<E: Send>(
-    home: Result<Home>,
-    keys: Keys,
-    decode: DecodeRow<E>,
-) -> Vec<Loaded<E>> {
-    let plan = home.and_then(|home| Ok((home.schema.load_filter(|| home.now())?, home)));
-    let (filter, home) = match plan {
-        Ok(plan) => plan,
-        Err(error) => {
-            return keys.places.into_iter().map(|place| place.and(Err(error.clone()))).collect();
-        }
-    };
-    let mut results: Vec<_> = keys.places.iter().map(|place| place.clone().map(|_| None)).collect();
-    let mut decoder = Decoder::new(home.schema);
-    // A repeated key is decoded again, so that entities need not be `Clone`.
-    let failures = encoded::read_many(&home.table, keys.valid(), filter, &mut |index, row| {
-        results[index] = decoder.decode(home.table.id(), row, decode);
-    })
-    .await;
-    for (index, error) in failures {
-        results[index] = Err(error);
+impl<T> Loaded<T> {
+    /// All the values, or the failure of the earliest key.
+    pub fn all(self) -> Result<Vec<T>> {
+        let first = self.failures.into_iter().min_by_key(|(index, _)| *index);
+        first.map_or(Ok(self.values), |(_, error)| Err(error))
     }
-    results
+
+    pub fn each(self) -> Vec<Result<T>> {
+        let mut results: Vec<_> = self.values.into_iter().map(Ok).collect();
+        self.failures.into_iter().for_each(|(index, error)| results[index] = Err(error));
+        results
+    }
 }

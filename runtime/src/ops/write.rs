@@ -1,107 +1,66 @@
-//! Writes to one row, plain and conditional.
+//! Writes to one row that depend on nothing stored.
 
-use super::Target;
-use crate::encoded::{self, Deadline, Deletion, Delivery};
-use crate::error::{Error, ErrorKind, Result};
-use crate::row::{Predicate, RowWriter, When};
-use crate::time::Timestamp;
+use super::{EntityRow, EntityTable};
+use crate::Result;
+use crate::encoded::{Delivery, Write};
+use crate::row::{Edit, Edits, Fields, RowWriter};
+use crate::schema::{Role, Schema};
 
-/// Adds a write's mutations, and finishes the writer.
-pub type Fill<'a> = &'a dyn Fn(RowWriter<'_>) -> Result<usize>;
-/// Writes every field of an entity.
-pub type Fields<'a> = &'a dyn Fn(&mut RowWriter<'_>);
-
-/// An encoded write, and its row.
-pub struct Write {
-    target: Target,
-    request: encoded::Write,
+/// What a write does to its row.
+pub(crate) enum Change {
+    Edits(Edits),
+    DeleteRow,
 }
 
-/// An encoded write that has a predicate.
-pub struct ConditionalWrite {
-    request: encoded::ConditionalWrite,
-    if_matched: bool,
-}
-
-impl Target {
-    pub(super) fn write(self, when: When, fill: Fill<'_>) -> Result<Write> {
-        let mut request =
-            encoded::Write::new(&self.home.table, &self.key, self.home.schema.write_size);
-        fill(RowWriter::new(self.home.schema, request.mutations(), when))?;
-        Ok(Write { target: self, request })
+impl Change {
+    pub fn delete_columns(schema: &Schema) -> Self {
+        let mut edits = Edits::default();
+        let own = schema.columns.iter().filter(|column| column.role != Role::ReadOnly);
+        own.for_each(|column| edits.push(column.index, Edit::Clear));
+        Self::Edits(edits)
     }
 
-    pub(super) fn write_if(
-        &self,
-        predicate: Predicate,
-        when: When,
-        fill: Fill<'_>,
-    ) -> Result<ConditionalWrite> {
-        let (if_matched, filter) = (predicate.holds_if_matched, predicate.encode()?);
-        let (schema, table) = (self.home.schema, &self.home.table);
-        let mut request =
-            encoded::ConditionalWrite::new(table, &self.key, &filter, schema.write_size);
-        fill(RowWriter::new(schema, request.mutations(if_matched), when))?;
-        Ok(ConditionalWrite { request, if_matched })
-    }
-
-    pub(super) fn now(&self) -> Timestamp {
-        self.home.now()
-    }
-
-    pub fn save(self, fields: Fields<'_>) -> Result<Write> {
-        let (schema, table) = (self.home.schema, &self.home.table);
-        let mut request =
-            encoded::Write::save(table, self.home.entity, &self.key, schema.write_size);
-        whole_entity(RowWriter::new(schema, request.mutations(), When::Now(self.now())), fields)?;
-        Ok(Write { target: self, request })
-    }
-
-    pub fn create(self, fields: Fields<'_>) -> Result<(Self, ConditionalWrite)> {
-        let now = self.now();
-        let absent = Predicate::absent(self.home.schema, now);
-        let write = self.write_if(absent, When::Now(now), &|row| whole_entity(row, fields))?;
-        Ok((self, write))
-    }
-
-    pub fn delete_columns(self) -> Result<Write> {
-        self.write(When::Now(Timestamp::EARLIEST), &|mut row| {
-            row.delete_columns();
-            row.finish()
-        })
-    }
-
-    pub fn delete_row(self) -> Write {
-        let mut request = encoded::Write::new(&self.home.table, &self.key, 0);
-        request.mutations().delete(&Deletion::row());
-        Write { target: self, request }
+    pub(super) fn write(&self, row: &mut RowWriter<'_>) {
+        match self {
+            Self::Edits(edits) => row.edits(edits),
+            Self::DeleteRow => row.delete_row(),
+        }
     }
 }
 
-pub(super) fn whole_entity(mut row: RowWriter<'_>, fields: Fields<'_>) -> Result<usize> {
-    fields(&mut row);
-    row.finish_entity()
+/// An encoded write, and its table.
+pub(crate) struct PlainWrite {
+    within: EntityTable,
+    request: Write,
+    delivery: Delivery,
 }
 
-pub async fn send(write: Result<Write>) -> Result<()> {
-    let Write { target, request } = write?;
-    request.send(&target.home.table, Delivery::Repeatable, target.deadline()).await
-}
+impl EntityRow {
+    pub fn save(self, fields: Fields<'_>) -> Result<PlainWrite> {
+        let EntityTable { schema, table, entity } = &self.within;
+        let request = Write::save(table, *entity, &self.key, schema.write_size);
+        self.encode(request, |row| row.entity(fields))
+    }
 
-impl ConditionalWrite {
-    /// Returns whether the predicate held, and so whether the write was applied.
-    pub(super) async fn send(self, target: &Target, deadline: Deadline) -> Result<bool> {
-        Ok(self.request.send(&target.home.table, deadline).await? == self.if_matched)
+    pub fn write(self, change: &Change) -> Result<PlainWrite> {
+        let request = Write::new(&self.within.table, &self.key, self.within.schema.write_size);
+        self.encode(request, |row| change.write(row))
+    }
+
+    fn encode(
+        self,
+        mut request: Write,
+        write: impl FnOnce(&mut RowWriter<'_>),
+    ) -> Result<PlainWrite> {
+        let mut row = RowWriter::new(self.within.schema, request.mutations(), self.within.clocks());
+        write(&mut row);
+        let delivery = row.finish()?;
+        Ok(PlainWrite { within: self.within, request, delivery })
     }
 }
 
-pub async fn send_create(write: Result<(Target, ConditionalWrite)>) -> Result<()> {
-    let (target, write) = write?;
-    if write.send(&target, target.deadline()).await? {
-        return Ok(());
+impl PlainWrite {
+    pub async fn send(self) -> Result<()> {
+        self.request.send(&self.within.table, self.delivery, self.within.deadline()).await
     }
-    Err(Error::new(
-        ErrorKind::AlreadyExists,
-        format!("{target} already exists; `save` would replace it"),
-    ))
 }

@@ -1,18 +1,29 @@
 //! Entities as rows: encoding, decoding and filters. Nothing here does I/O.
 
-mod description;
+#![allow(missing_docs, reason = "public only for generated code")]
+
+mod decoder;
+mod diff;
+mod edits;
+mod field_writer;
 pub(crate) mod filter;
-mod predicate;
+mod place;
 mod reader;
-pub(crate) mod retention;
-mod schema;
+mod slot;
+mod source;
+mod time_slot;
 mod writer;
 
-pub use description::{Column, Description, Retention, Strategy};
-pub(crate) use predicate::Predicate;
+pub(crate) use decoder::{DecodeRow, Decoder, OtherKeys};
+pub(crate) use diff::changes;
+pub(crate) use edits::{Dates, Edit, Edits};
+pub use field_writer::FieldWriter;
+pub(crate) use field_writer::Fields;
+pub(crate) use place::Place;
 pub use reader::RowReader;
-pub(crate) use reader::{DecodeRow, Decoder, decode_error};
-pub(crate) use schema::PlannedColumn;
-pub use schema::{Schema, SchemaCell};
-pub use writer::RowWriter;
-pub(crate) use writer::{When, encode_error};
+pub use slot::Slot;
+pub(crate) use slot::{CellCodec, Emit, EntryError, Storage};
+pub(crate) use source::Source;
+pub(crate) use time_slot::deadline;
+pub use time_slot::{TimeField, TimeSlot, time_slot};
+pub(crate) use writer::{Clocks, RowWriter};

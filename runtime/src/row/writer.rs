@@ -1,224 +1,226 @@
-//! Turns field values into one row's mutations, each by its column's strategy.
+//! Turns edits into one row's mutations, each dated and with the delete that its column needs.
 
-#![allow(missing_docs, reason = "public only for generated code")]
-
-use super::{PlannedColumn, Schema, Strategy};
-use crate::error::{Error, Result};
-use crate::field::Slot;
-use crate::limits;
+use super::{Dates, Edit, Edits};
+use crate::encoded::{Deletion, Delivery, Mutations, Stamp, limits};
+use crate::proto::TimestampRange;
+use crate::schema::{Column, Dating, Schema};
 use crate::time::Timestamp;
-use crate::wire::data::TimestampRange;
-use crate::wire::{Deletion, Mutations, Stamp};
-use crate::{CodecError, Revision};
+use crate::{Error, Result};
 
+/// The times of a write that was given none.
 #[derive(Clone, Copy)]
-pub(crate) enum When {
-    /// The write replaces whatever is there.
-    Now(Timestamp),
-    /// The write replaces only older cells.
-    At(Timestamp),
+pub(crate) struct Clocks {
+    pub now: Timestamp,
+    /// What dates history cells, if not the server.
+    pub history: Option<Timestamp>,
 }
 
-/// Keeps its first error, so that the generated code has none to handle.
-pub struct RowWriter<'a> {
-    schema: &'a Schema,
+/// Keeps its first error.
+pub(crate) struct RowWriter<'a> {
+    pub(super) schema: &'static Schema,
     mutations: Mutations<'a>,
-    when: When,
-    stamp: Stamp,
-    history_stamp: Stamp,
-    cells: usize,
+    now: Stamp,
+    history: Stamp,
+    dates: Dates,
+    /// The encoded forms of the `dates`.
+    event: Stamp,
+    deadline: Stamp,
+    has_stored_deadline: bool,
+    delivery: Delivery,
     error: Option<Error>,
 }
 
 impl<'a> RowWriter<'a> {
-    pub(crate) fn new(schema: &'a Schema, mutations: Mutations<'a>, when: When) -> Self {
-        let (When::Now(time) | When::At(time)) = when;
-        let stamp = Stamp::new(time.micros());
-        Self { schema, mutations, when, stamp, history_stamp: stamp, cells: 0, error: None }
+    #[inline]
+    pub fn new(schema: &'static Schema, mutations: Mutations<'a>, clocks: Clocks) -> Self {
+        Self {
+            schema,
+            mutations,
+            now: stamp(clocks.now),
+            history: clocks.history.map_or(Stamp::SERVER_TIME, stamp),
+            dates: Dates::default(),
+            event: Stamp::ZERO,
+            deadline: Stamp::ZERO,
+            has_stored_deadline: false,
+            delivery: Delivery::Repeatable,
+            error: None,
+        }
     }
 
-    /// Gives history fields another timestamp than the rest.
-    pub(crate) fn stamp_history(&mut self, time: Timestamp) {
-        self.history_stamp = Stamp::new(time.micros());
+    pub(super) fn date(&mut self, dates: Dates) {
+        self.event = dates.event.map_or(Stamp::ZERO, stamp);
+        self.deadline = dates.deadline.map_or(Stamp::ZERO, stamp);
+        self.dates = dates;
+    }
+
+    pub fn edits(&mut self, edits: &Edits) {
+        if let Err(error) = edits.check() {
+            return self.fail(error);
+        }
+        self.date(edits.dates);
+        edits.iter().for_each(|(column, edit)| self.apply(&self.schema.columns[column], edit));
+    }
+
+    /// Replaces the revision. It never takes an event's time, or it could hide behind the one
+    /// that it replaces.
+    pub fn revision(&mut self, column: &Column, stored: &[u8]) {
+        self.dates.event = None;
+        self.set(column, stored);
+    }
+
+    pub fn delete_row(&mut self) {
+        self.mutations.delete(&Deletion::row());
     }
 
     #[inline]
-    pub fn field<T>(&mut self, slot: &Slot<T>, value: &T) {
-        let (column, before) = (&self.schema.columns[slot.index], self.cells);
-        let encoded =
-            (slot.encode)(value, &mut |entry, value| self.cell(column, before, entry, value));
-        self.end_field(column, before, encoded);
-    }
-
-    /// Writes a field whose cells are already encoded. With none, that clears it.
-    pub(crate) fn encoded_field(&mut self, index: usize, cells: &[(Vec<u8>, Vec<u8>)]) {
-        let (column, before) = (&self.schema.columns[index], self.cells);
-        if column.qualifier.is_none() && matches!(self.when, When::At(_)) {
-            return self
-                .refuse_at(column, "a whole map cannot be replaced by time; use `set_entry`");
-        }
-        cells.iter().for_each(|(entry, value)| self.cell(column, before, entry, value));
-        self.end_field(column, before, Ok(()));
-    }
-
-    /// Sets or clears one entry of a map, and leaves the others.
-    pub(crate) fn entry(&mut self, index: usize, entry: &[u8], value: Option<&[u8]>) {
-        let column = &self.schema.columns[index];
-        if let Err(error) = check_sizes(column, entry, &[]) {
-            return self.fail(error);
-        }
-        match (value, self.when) {
-            (None, When::At(_)) => self.refuse_clear_at(column),
-            (Some(_), When::At(at)) => self.delete_older(column, entry, at),
-            (_, When::Now(_)) => {
-                self.mutations.delete(&Deletion::column(column.family, entry, None))
+    pub(super) fn apply(&mut self, column: &Column, edit: Edit<&[u8]>) {
+        match edit {
+            Edit::Set(value) => self.set(column, value),
+            Edit::Clear if self.dates.event.is_some() => self.refuse_clear_at(column),
+            Edit::Clear => self.mutations.delete(&column.delete_all),
+            Edit::FillEntry(name, value) => self.put(column, name, value),
+            Edit::SetEntry(name, value) => {
+                if column.dating != Dating::Server {
+                    self.delete_older(column, name);
+                }
+                self.put(column, name, value);
+            }
+            Edit::ClearEntry(_) if self.dates.event.is_some() => self.refuse_clear_at(column),
+            Edit::ClearEntry(name) => self.delete_older(column, name),
+            Edit::Add(amount) => {
+                self.delivery = Delivery::Once;
+                self.mutations.add_to_cell(
+                    column.family,
+                    column.qualifier().unwrap_or_default(),
+                    amount,
+                );
             }
         }
-        value.inspect(|value| self.set(column, entry, value));
     }
 
-    /// Replaces the revision. It goes by the clock even in a write `at` another time, or it could
-    /// hide behind the one that it replaces.
-    pub(crate) fn revision(&mut self, revision: &Revision, now: Timestamp) {
-        if let (Some(index), Some(token)) = (self.schema.revision, revision.token()) {
-            (self.when, self.stamp) = (When::Now(now), Stamp::new(now.micros()));
-            self.cell(&self.schema.columns[index], self.cells, &[], token);
+    #[inline]
+    pub(super) fn set(&mut self, column: &Column, value: &[u8]) {
+        match (&column.delete_before_set, self.dates.event) {
+            (None, _) => {}
+            (Some(delete), None) => self.mutations.delete(delete),
+            (Some(_), Some(_)) => self.delete_older(column, column.qualifier().unwrap_or_default()),
         }
+        self.put(column, &[], value);
     }
 
-    pub(crate) fn delete_columns(&mut self) {
-        for column in
-            self.schema.columns.iter().filter(|column| column.strategy != Strategy::ReadOnly)
-        {
-            self.mutations.delete(&column.delete_all);
-        }
-    }
-
-    /// Ends a write of a whole entity, and gives its number of mutations.
-    pub(crate) fn finish_entity(self) -> Result<usize> {
-        if self.cells == 0 && self.error.is_none() {
-            return Err(Error::invalid(format!(
-                "this `{}` would store no cell, and Bigtable has no empty rows; set a field, or use `delete_columns`",
-                self.schema.entity
-            )));
-        }
-        self.finish()
-    }
-
-    pub(crate) fn finish(self) -> Result<usize> {
+    /// Ends the write, and gives whether it may be sent twice.
+    #[inline]
+    pub fn finish(self) -> Result<Delivery> {
+        let entity = self.schema.entity;
         if let Some(error) = self.error {
             return Err(error);
         }
-        let (entity, count) = (self.schema.entity, self.mutations.count());
-        if count == 0 {
+        if self.mutations.count() == 0 {
             return Err(Error::invalid(format!("this write changes no column of `{entity}`")));
         }
+        if self.dates.must_store_deadline && !self.has_stored_deadline {
+            return Err(Error::invalid(format!(
+                "this `{entity}` has no cell for its `expires_at` to date, so that would load as \
+                 `None`; set a field that expires, or make `expires_at` `None`"
+            )));
+        }
         self.check_totals(0)?;
-        Ok(count)
+        Ok(self.delivery)
     }
 
-    /// Sets one of a field's cells, after the field's delete if no cell has come since `before`.
-    fn cell(&mut self, column: &PlannedColumn, before: usize, entry: &[u8], value: &[u8]) {
-        if self.cells == before && column.strategy != Strategy::History {
-            match self.when {
-                When::Now(_) => self
-                    .mutations
-                    .delete(column.delete_dated.as_ref().unwrap_or(&column.delete_all)),
-                When::At(at) => {
-                    self.delete_older(column, column.qualifier.unwrap_or_default().as_bytes(), at)
-                }
-            }
-        }
-        self.set(column, entry, value);
-    }
-
-    #[inline]
-    fn end_field(
-        &mut self,
-        column: &PlannedColumn,
-        before: usize,
-        encoded: Result<(), CodecError>,
-    ) {
-        if let Err(error) = encoded {
-            self.fail(encode_error(column, &error));
-        } else if self.cells == before {
-            match self.when {
-                When::Now(_) => self.mutations.delete(&column.delete_all),
-                When::At(_) => self.refuse_clear_at(column),
-            }
-        }
-    }
-
+    /// Adds a cell. `entry` is empty unless the column is a map.
     #[inline(always)]
-    fn set(&mut self, column: &PlannedColumn, entry: &[u8], value: &[u8]) {
-        self.cells += 1;
+    fn put(&mut self, column: &Column, entry: &[u8], value: &[u8]) {
         // The limit on a name is the smallest, so a write within it is within them all.
-        let is_small = self.mutations.size() + entry.len() + value.len() <= limits::QUALIFIER.max;
-        if !is_small && !self.admits(column, entry, value) {
+        let size = self.mutations.size() + column.name.len() + entry.len() + value.len();
+        if size > limits::QUALIFIER.max && !self.admits(column, entry, value) {
             return;
         }
-        let stamp = match column.strategy {
-            Strategy::TimestampZero => &Stamp::ZERO,
-            Strategy::History => &self.history_stamp,
-            _ => &self.stamp,
+        let stamp = match (column.dating, self.dates.event) {
+            (Dating::Client, None) => &self.now,
+            (Dating::Server, None) => &self.history,
+            (Dating::Zero, None) => &Stamp::ZERO,
+            (Dating::Deadline, None) if self.dates.deadline.is_some() => {
+                self.has_stored_deadline = true;
+                &self.deadline
+            }
+            (Dating::Client | Dating::Server, Some(_)) => &self.event,
+            _ => return self.refuse_dating(column),
         };
         self.mutations.set(&column.name, entry, stamp, value);
     }
 
     #[inline(never)]
-    fn admits(&mut self, column: &PlannedColumn, entry: &[u8], value: &[u8]) -> bool {
-        if let Err(error) =
-            check_sizes(column, entry, value).and_then(|()| self.check_totals(value.len()))
-        {
-            self.fail(error);
+    fn admits(&mut self, column: &Column, entry: &[u8], value: &[u8]) -> bool {
+        if self.error.is_none() {
+            self.error = check_name(column, column.qualifier().unwrap_or(entry))
+                .and_then(|()| limits::CELL.check(value.len(), column))
+                .and_then(|()| self.check_totals(value.len()))
+                .err();
         }
         self.error.is_none()
     }
 
-    fn delete_older(&mut self, column: &PlannedColumn, qualifier: &[u8], at: Timestamp) {
-        if column.strategy == Strategy::TimestampZero {
-            return self.refuse_at(column, "`timestamp_zero` stores no time to compare with");
+    /// Deletes a column's cells from before the event, or with no event all of them.
+    fn delete_older(&mut self, column: &Column, qualifier: &[u8]) {
+        if let Err(error) = check_name(column, qualifier) {
+            return self.fail(error);
         }
-        let older = TimestampRange { start_timestamp_micros: 0, end_timestamp_micros: at.micros() };
-        self.mutations.delete(&Deletion::column(column.family, qualifier, Some(older)));
+        let older = self.dates.event.map(|event| TimestampRange {
+            start_timestamp_micros: 0,
+            end_timestamp_micros: event.micros(),
+        });
+        self.mutations.delete(&Deletion::column(column.family, qualifier, older));
     }
 
     #[inline]
     fn check_totals(&self, more_bytes: usize) -> Result<()> {
-        let entity = self.schema.entity;
-        limits::MUTATIONS
-            .check(self.mutations.count(), format_args!("this write of `{entity}`"))?;
-        limits::ROW_WRITE
-            .check(self.mutations.size() + more_bytes, format_args!("this write of `{entity}`"))
-    }
-
-    fn refuse_clear_at(&mut self, column: &PlannedColumn) {
-        self.refuse_at(
-            column,
-            "clearing leaves no mark against a late event; store a value that means \"none\"",
-        );
+        let what = format_args!("this write of `{}`", self.schema.entity);
+        limits::MUTATIONS.check(self.mutations.count(), what)?;
+        limits::ROW_WRITE.check(self.mutations.size() + more_bytes, what)
     }
 
     #[cold]
-    fn refuse_at(&mut self, column: &PlannedColumn, why: &str) {
+    fn refuse_dating(&mut self, column: &Column) {
+        match (column.dating, self.dates.event) {
+            (Dating::Zero, _) => self.refuse_at(column, "`timestamp_zero` stores no time to compare with"),
+            (_, Some(_)) => self.refuse_at(column, "its timestamp is the entity's `expires_at`"),
+            (_, None) => self.fail(Error::invalid(format!(
+                "the timestamp of {column} is its deadline, so this update needs `.expires_at(time)`"
+            ))),
+        }
+    }
+
+    #[cold]
+    fn refuse_clear_at(&mut self, column: &Column) {
+        let why = match column.qualifier() {
+            Some(_) => {
+                "clearing leaves no mark against a late event; store a value that means \"none\""
+            }
+            None => {
+                "clearing leaves no mark against a late event, so neither can a whole map be replaced; use `set_entry`"
+            }
+        };
+        self.refuse_at(column, why);
+    }
+
+    fn refuse_at(&mut self, column: &Column, why: &str) {
         self.fail(Error::invalid(format!(
             "`at` cannot be used with this change to {column}: {why}"
         )));
     }
 
     #[cold]
-    fn fail(&mut self, error: Error) {
+    pub(super) fn fail(&mut self, error: Error) {
         self.error.get_or_insert(error);
     }
 }
 
 #[inline]
-fn check_sizes(column: &PlannedColumn, entry: &[u8], value: &[u8]) -> Result<()> {
-    limits::QUALIFIER.check(entry.len(), format_args!("a key of {column}"))?;
-    limits::CELL.check(value.len(), column)
+fn stamp(time: Timestamp) -> Stamp {
+    Stamp::new(time.micros())
 }
 
-#[cold]
-pub(crate) fn encode_error(column: &PlannedColumn, error: &CodecError) -> Error {
-    Error::invalid(format!("the value of {column} cannot be stored: {error}"))
+fn check_name(column: &Column, qualifier: &[u8]) -> Result<()> {
+    limits::QUALIFIER.check(qualifier.len(), format_args!("a key of {column}"))
 }

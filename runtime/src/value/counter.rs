@@ -1,11 +1,11 @@
-//! The value of a `counter` field.
+//! The value of a `counter` or `sum` field.
 
 use std::fmt;
 
 /// A count as it was when its entity was loaded.
 ///
-/// Only [`increment`](crate::BigtableEntity::increment) changes what is stored; saves leave it
-/// alone. A count that was never incremented is 0.
+/// Only [`increment`](crate::BigtableEntity::increment), or for a sum [`add`](crate::Update::add),
+/// changes what is stored; saves leave it alone. A count that was never changed is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Counter(i64);
 

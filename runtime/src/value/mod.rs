@@ -1,28 +1,31 @@
 //! How values become the bytes of a cell.
 
 mod counter;
+mod error;
 mod json;
 mod json_check;
 mod native;
+mod order;
 #[cfg(feature = "prost")]
 mod proto;
 mod revision;
 mod text;
 mod time;
 
-use std::borrow::Cow;
-
 pub use counter::Counter;
+pub use error::{CodecError, unknown_number, unknown_variant};
 pub use json::Json;
+pub use order::{HasPrefix, Order, Ordered};
 #[cfg(feature = "prost")]
 pub use proto::Proto;
 pub use revision::Revision;
 pub use text::Text;
+pub use time::{Rfc3339, UnixMillis, UnixSeconds};
 
 /// A type with a stored form of its own, so that a field of this type needs no `codec`.
 ///
 /// Derive it for a newtype, which is stored as what it wraps, or for an enum without fields,
-/// which is stored as its variant's name.
+/// which is stored as its variant's name, or with `#[bigtable(repr)]` as its number.
 ///
 /// ```
 /// use bigtable_entity::CellValue;
@@ -37,6 +40,14 @@ pub use text::Text;
 ///     #[bigtable(rename = "professional")]
 ///     Pro,
 /// }
+///
+/// #[derive(CellValue)]
+/// #[bigtable(repr)]
+/// #[repr(i32)]
+/// enum State {
+///     Draft = 1,
+///     Published = 2,
+/// }
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no stored form of its own",
@@ -44,6 +55,12 @@ pub use text::Text;
     note = "name one, as in `#[bigtable(codec = Json)]`, or derive `CellValue` for a newtype or an enum without fields"
 )]
 pub trait CellValue: Sized {
+    /// Whether each value is read from only the bytes that it is stored as. See
+    /// [`Codec::ONE_SPELLING`].
+    const ONE_SPELLING: bool = false;
+    #[doc(hidden)]
+    const __ORDER: Option<Order> = None;
+
     /// The bytes to store.
     ///
     /// # Errors
@@ -67,6 +84,8 @@ pub trait CellValue: Sized {
 /// struct LittleEndian;
 ///
 /// impl Codec<u32> for LittleEndian {
+///     const ONE_SPELLING: bool = true;
+///
 ///     fn encode(value: &u32) -> Result<impl AsRef<[u8]>, CodecError> {
 ///         Ok(value.to_le_bytes())
 ///     }
@@ -80,9 +99,17 @@ pub trait CellValue: Sized {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a codec for `{T}`",
     label = "this codec cannot store the field",
-    note = "`Json` needs `Serialize` and `Deserialize`, `Text` needs `Display` and `FromStr`, `Proto` needs `prost::Message`, and your own codec must implement `Codec<{T}>`"
+    note = "`Json` needs `Serialize` and `Deserialize`, `Text` needs `Display` and `FromStr`, `Proto` needs `prost::Message`, `UnixMillis`, `UnixSeconds` and `Rfc3339` need a time, and your own codec must implement `Codec<{T}>`"
 )]
 pub trait Codec<T> {
+    /// Whether each value is read from only the bytes that it is stored as, unlike in JSON.
+    ///
+    /// If so, Bigtable can test a cell for equality by itself: a conditional write needs no read,
+    /// and the field can filter a scan.
+    const ONE_SPELLING: bool = false;
+    #[doc(hidden)]
+    const __ORDER: Option<Order> = None;
+
     /// The bytes to store.
     ///
     /// # Errors
@@ -102,6 +129,9 @@ pub trait Codec<T> {
 pub struct Native;
 
 impl<T: CellValue> Codec<T> for Native {
+    const ONE_SPELLING: bool = T::ONE_SPELLING;
+    const __ORDER: Option<Order> = T::__ORDER;
+
     #[inline]
     fn encode(value: &T) -> Result<impl AsRef<[u8]>, CodecError> {
         value.to_cell()
@@ -113,28 +143,6 @@ impl<T: CellValue> Codec<T> for Native {
     }
 }
 
-/// Why a value could not be encoded or decoded. The table, row and field are added to it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("expected {expected}")]
-pub struct CodecError {
-    expected: Cow<'static, str>,
-    /// Whether the same type would be read from text by [`Text`].
-    pub(crate) has_text_form: bool,
-}
-
-impl CodecError {
-    /// Says what was expected, such as `"4 bytes"`. The text is static so that no cell's value can
-    /// end up in a log.
-    #[must_use]
-    pub fn expected(what: &'static str) -> Self {
-        Self { expected: what.into(), has_text_form: false }
-    }
-
-    fn described(expected: String) -> Self {
-        Self { expected: expected.into(), has_text_form: false }
-    }
-
-    fn binary(what: &'static str) -> Self {
-        Self { expected: what.into(), has_text_form: true }
-    }
-}
+/// What other programs store for "no value". An `Option` loads each as `None`, unless its codec
+/// reads it as a value.
+pub(crate) const NONE_SPELLINGS: [&[u8]; 2] = [b"", b"null"];

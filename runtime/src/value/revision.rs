@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::text_form;
+use crate::encoded::text_form;
+use crate::{Error, ErrorKind, Result};
 
 /// Which stored state an entity was loaded from, so that
 /// [`save_checked`](crate::BigtableEntity::save_checked) can tell whether it has changed since.
@@ -20,30 +20,30 @@ enum State {
     New,
     Legacy,
     /// Random and not a count, so that a row deleted and made again never repeats one.
-    Token([u8; 16]),
+    Random([u8; 16]),
 }
 
 impl Revision {
     pub(crate) const LEGACY: Self = Self(State::Legacy);
 
     pub(crate) fn random() -> Result<Self> {
-        let mut token = [0; 16];
-        getrandom::fill(&mut token).map_err(|error| {
+        let mut bytes = [0; 16];
+        getrandom::fill(&mut bytes).map_err(|error| {
             Error::new(
                 ErrorKind::Config,
                 format!("the system gave no random bytes for a revision: {error}"),
             )
         })?;
-        Ok(Self::from_token(token))
+        Ok(Self::from_stored(bytes))
     }
 
-    pub(crate) fn from_token(token: [u8; 16]) -> Self {
-        Self(State::Token(token))
+    pub(crate) fn from_stored(bytes: [u8; 16]) -> Self {
+        Self(State::Random(bytes))
     }
 
-    pub(crate) fn token(&self) -> Option<&[u8]> {
+    pub(crate) fn stored(&self) -> Option<&[u8]> {
         match &self.0 {
-            State::Token(token) => Some(token),
+            State::Random(bytes) => Some(bytes),
             State::New | State::Legacy => None,
         }
     }
@@ -66,7 +66,7 @@ impl fmt::Display for Revision {
         match &self.0 {
             State::New => f.write_str("new"),
             State::Legacy => f.write_str("legacy"),
-            State::Token(token) => text_form::encode(token, f),
+            State::Random(bytes) => text_form::encode(bytes, f),
         }
     }
 }
@@ -85,8 +85,8 @@ impl FromStr for Revision {
             "new" => Ok(Self::default()),
             "legacy" => Ok(Self::LEGACY),
             text => text_form::decode(text)
-                .and_then(|token| token.try_into().ok())
-                .map(Self::from_token)
+                .and_then(|bytes| bytes.try_into().ok())
+                .map(Self::from_stored)
                 .ok_or_else(|| text_form::refuse("revision")),
         }
     }

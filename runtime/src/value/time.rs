@@ -1,58 +1,106 @@
-//! Instants, stored as big-endian microseconds since the Unix epoch and rounded down.
+//! The stored forms of times.
 
 use std::time::SystemTime;
 
-use super::native::stored_as;
-use super::{CellValue, CodecError};
-use crate::time;
+use ::time::OffsetDateTime;
+use ::time::format_description::well_known;
 
-macro_rules! stored_as_micros {
-    ($type:ty, $to_micros:expr, $from_micros:expr) => {
-        stored_as!(
-            $type,
-            |instant| {
-                let micros: Option<i64> = $to_micros(*instant);
-                let too_far =
-                    || CodecError::expected("a time that 64 bits of Unix microseconds can express");
-                micros.map(i64::to_be_bytes).ok_or_else(too_far)
-            },
-            |bytes| {
-                let instant = i64::from_cell(bytes).ok().and_then($from_micros);
-                instant.ok_or_else(|| {
-                    CodecError::expected(
-                        "a time in range, as 8 bytes of big-endian Unix microseconds",
-                    )
-                })
-            }
-        );
-    };
+use super::error::Advice;
+use super::{CellValue, Codec, CodecError, Order, Ordered};
+use crate::time::{self, MICROS_PER_SECOND, MILLIS_PER_SECOND, Time, UnixTime};
+
+#[diagnostic::do_not_recommend]
+impl<T: Time> CellValue for T {
+    const ONE_SPELLING: bool = true;
+    const __ORDER: Option<Order> = Some(Order::Signed);
+
+    #[inline]
+    fn to_cell(&self) -> Result<impl AsRef<[u8]>, CodecError> {
+        encode_count(*self, MICROS_PER_SECOND)
+    }
+
+    #[inline]
+    fn from_cell(bytes: &[u8]) -> Result<Self, CodecError> {
+        let expected = "a time in range, as 8 bytes of big-endian Unix microseconds";
+        decode_count(bytes, MICROS_PER_SECOND, expected)
+    }
 }
 
-stored_as_micros!(SystemTime, time::to_micros, time::from_micros);
+impl<T: Time> Ordered for T {}
 
-#[cfg(feature = "jiff")]
-stored_as_micros!(
-    jiff::Timestamp,
-    |instant: Self| instant.as_nanosecond().div_euclid(1000).try_into().ok(),
-    |micros| Self::from_microsecond(micros).ok()
-);
+#[inline]
+fn encode_count(instant: impl Time, per_second: i64) -> Result<[u8; 8], CodecError> {
+    let too_far =
+        || CodecError::expected("a time that a 64-bit count from the Unix epoch can express");
+    time::to_units(instant, per_second).map(i64::to_be_bytes).ok_or_else(too_far)
+}
 
-#[cfg(feature = "chrono")]
-stored_as_micros!(
-    chrono::DateTime<chrono::Utc>,
-    // chrono marks a leap second with an overlong fraction, which would load as the next second.
-    |instant: Self| (instant.timestamp_subsec_micros() < 1_000_000)
-        .then(|| instant.timestamp_micros()),
-    Self::from_timestamp_micros
-);
+#[inline]
+fn decode_count<T: Time>(
+    bytes: &[u8],
+    per_second: i64,
+    expected: &'static str,
+) -> Result<T, CodecError> {
+    let count = bytes.try_into().ok().map(i64::from_be_bytes);
+    count.and_then(|count| time::from_units(count, per_second)).ok_or_else(|| {
+        let is_text = <Rfc3339 as Codec<SystemTime>>::decode(bytes).is_ok();
+        CodecError::expected(expected).with_advice(is_text.then_some(Advice::Rfc3339))
+    })
+}
 
-#[cfg(feature = "time")]
-stored_as_micros!(
-    ::time::OffsetDateTime,
-    // It loads in UTC, where the very ends of an offset's range do not exist.
-    |instant: Self| {
-        let utc = instant.checked_to_offset(::time::UtcOffset::UTC)?;
-        utc.unix_timestamp_nanos().div_euclid(1000).try_into().ok()
-    },
-    |micros| Self::from_unix_timestamp_nanos(i128::from(micros) * 1000).ok()
-);
+macro_rules! unix_count {
+    ($name:ident, $per_second:expr, $units:literal) => {
+        #[doc = concat!("Stores a [`Time`] as Unix ", $units, ", rounded down, in a big-endian `i64`.")]
+        ///
+        #[doc = concat!("Write `#[bigtable(codec = ", stringify!($name), ")]`; the name needs no import.")]
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name;
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Time> Codec<T> for $name {
+            const ONE_SPELLING: bool = true;
+            const __ORDER: Option<Order> = Some(Order::Signed);
+
+            fn encode(value: &T) -> Result<impl AsRef<[u8]>, CodecError> {
+                encode_count(*value, $per_second)
+            }
+
+            fn decode(bytes: &[u8]) -> Result<T, CodecError> {
+                let expected = concat!("a time in range, as 8 bytes of big-endian Unix ", $units);
+                decode_count(bytes, $per_second, expected)
+            }
+        }
+    };
+}
+unix_count!(UnixMillis, MILLIS_PER_SECOND, "milliseconds");
+unix_count!(UnixSeconds, 1, "seconds");
+
+/// Stores a [`Time`] as text in UTC, such as `2023-11-14T22:13:20.5Z`, and reads any offset.
+///
+/// Write `#[bigtable(codec = Rfc3339)]`; the name needs no import. It keeps nanoseconds, and takes
+/// the years 0 to 9999.
+#[derive(Clone, Copy, Debug)]
+pub struct Rfc3339;
+
+#[diagnostic::do_not_recommend]
+impl<T: Time> Codec<T> for Rfc3339 {
+    fn encode(value: &T) -> Result<impl AsRef<[u8]>, CodecError> {
+        let text = value.__to_unix().and_then(|UnixTime { seconds, nanos }| {
+            let second = OffsetDateTime::from_unix_timestamp(seconds).ok()?;
+            second.replace_nanosecond(nanos).ok()?.format(&well_known::Rfc3339).ok()
+        });
+        text.ok_or_else(|| CodecError::expected("a time in the years 0 to 9999"))
+    }
+
+    fn decode(bytes: &[u8]) -> Result<T, CodecError> {
+        let instant = str::from_utf8(bytes).ok().and_then(|text| {
+            let parsed = OffsetDateTime::parse(text, &well_known::Rfc3339).ok()?;
+            T::__from_unix(UnixTime {
+                seconds: parsed.unix_timestamp(),
+                nanos: parsed.nanosecond(),
+            })
+        });
+        instant
+            .ok_or_else(|| CodecError::expected("an RFC 3339 time, such as `2023-11-14T22:13:20Z`"))
+    }
+}

@@ -9,7 +9,9 @@ use std::fmt::Debug;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use bigtable_entity::{BigtableEntity, Client, Error, ErrorKind};
-pub use bigtable_entity_testkit::{Call, Cell, Code, Fault, RawReply, Rpc, Status, TestServer};
+pub use bigtable_entity_testkit::{
+    Call, Cell, Code, Fault, Gate, RawReply, Rpc, Status, TestServer,
+};
 pub use bigtable_proto::google::bigtable::v2 as proto;
 pub use entities::*;
 use proptest::strategy::{Strategy, ValueTree};
@@ -151,4 +153,38 @@ pub fn samples<S: Strategy>(count: usize, strategy: S) -> Vec<S::Value> {
     (0..count)
         .map(|_| strategy.new_tree(&mut runner).expect("the strategy has values").current())
         .collect()
+}
+
+/// Has `other` land between a write and its retry. `first` and `again` are that one write: on the
+/// embedded server `again` really is retried, and on the emulator, which has no faults, it is
+/// simply sent after the others.
+pub async fn save_around(
+    server: &TestServer,
+    first: impl Future<Output = Result<(), Error>>,
+    again: impl Future<Output = Result<(), Error>>,
+    other: impl Future<Output = Result<(), Error>>,
+) -> Result<(), Error> {
+    let (gate, (arrived, retry)) = (Gate::default(), tokio::sync::oneshot::channel());
+    let (mut faults, mut arrived) =
+        (vec![Fault::Hold(gate.clone()), Fault::LoseReply], Some(arrived));
+    let scripted = server.inject_with(move |call| {
+        let fault = faults.pop_if(|_| call.rpc == Rpc::MutateRow)?;
+        if let Some(arrived) = arrived.take_if(|_| faults.is_empty()) {
+            let _ = arrived.send(());
+        }
+        Some(fault)
+    });
+    if scripted.is_err() {
+        first.await?;
+        other.await?;
+        return again.await;
+    }
+    let between = async {
+        let _ = retry.await;
+        let outcome = other.await;
+        gate.open();
+        outcome
+    };
+    let (retried, other) = tokio::join!(again, between);
+    retried.and(other)
 }

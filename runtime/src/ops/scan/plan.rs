@@ -1,97 +1,140 @@
 //! Which rows a scan covers, whatever its entity.
 
-use std::ops::Bound;
+use prost::Message;
 
-use crate::encoded::{self, KeyRange, KeyRanges, Query};
-use crate::error::{Error, Result};
-use crate::key::KeyWriter;
-use crate::ops::Home;
-use crate::{Cursor, Shard, Table};
+use crate::condition::{Predicate, Test};
+use crate::encoded::{self, KeyRange, KeyRanges, Query, RawRow, limits};
+use crate::key::{Edge, Edges, KeyWriter, Side};
+use crate::ops::EntityTable;
+use crate::row::filter::{self, Keys, Wanted};
+use crate::row::{DecodeRow, Decoder, OtherKeys};
+use crate::{Cursor, Error, Result, Shard, Table};
 
 #[derive(Clone)]
 pub struct Plan {
     /// The table, or the first mistake.
-    home: Result<Home>,
-    range: KeyRange,
-    /// Ranges that the scan must stay inside for its bounds to mean anything.
-    ordered_within: Vec<KeyRange>,
-    pub shard: KeyRanges,
+    within: Result<EntityTable>,
+    edges: Edges,
+    /// What `raw_prefix` and `shard` leave.
+    stored_keys: KeyRanges,
+    test: Option<Test>,
+    pub other_keys: OtherKeys,
     pub reversed: bool,
     pub limit: Option<u64>,
     pub after: Option<Cursor>,
 }
 
-#[derive(Clone, Copy)]
-pub enum End {
-    Lower,
-    Upper,
+/// Turns a scan's rows into its items.
+pub struct Sieve {
+    pub table: Table,
+    decoder: Decoder,
+    /// The bounds, if the server's ranges hold other keys too.
+    edges: Option<Edges>,
+    /// The filter, again: the server does not promise that a row is as it was when it passed.
+    test: Option<Test>,
 }
 
 impl Plan {
-    pub fn new(home: Result<Home>) -> Self {
-        let range = home.as_ref().map(|home| home.schema.key.range()).unwrap_or_default();
+    pub fn new(within: Result<EntityTable>) -> Self {
         Self {
-            home,
-            range,
-            ordered_within: Vec::new(),
-            shard: KeyRanges::all(),
+            within,
+            edges: Edges::default(),
+            stored_keys: KeyRanges::all(),
+            test: None,
+            other_keys: OtherKeys::Report,
             reversed: false,
             limit: None,
             after: None,
         }
     }
 
-    pub fn narrow(&mut self, range: Result<KeyRange>) {
-        match range {
-            Ok(range) => self.range.intersect(&range),
-            Err(error) => self.home = self.home.clone().and(Err(error)),
+    pub fn bound(&mut self, side: Side, is_inclusive: bool, write: &dyn Fn(&mut KeyWriter<'_>)) {
+        let Ok(within) = &self.within else { return };
+        match within.schema.key.first_parts(write) {
+            Ok(parts) => self.edges.all.push(Edge::new(parts, side, is_inclusive)),
+            Err(error) => self.fail(error),
         }
     }
 
-    pub fn bound(&mut self, bound: Bound<KeyWriter<'_>>, end: End) {
-        let (Bound::Included(key) | Bound::Excluded(key)) = &bound else { return };
-        self.ordered_within.extend(key.ordered_within());
-        let included = matches!(bound, Bound::Included(_));
-        // The bound stands for all the keys that start with its parts.
-        self.narrow(key.range().map(|keys| match (end, included, keys.end) {
-            (End::Lower, true, _) => KeyRange { start: keys.start, end: None },
-            (End::Lower, false, Some(past)) => KeyRange { start: past, end: None },
-            (End::Lower, false, None) => KeyRange { start: Vec::new(), end: Some(Vec::new()) },
-            (End::Upper, true, past) => KeyRange { start: Vec::new(), end: past },
-            (End::Upper, false, _) => KeyRange { start: Vec::new(), end: Some(keys.start) },
-        }));
-    }
-
-    fn final_range(&self) -> Result<KeyRange> {
-        let range = self.range.clone();
-        // Two bounds that differ in a plain part have ranges that share no key.
-        let mut ordered =
-            self.ordered_within.iter().fold(KeyRange::default(), |mut common, within| {
-                common.intersect(within);
-                common
-            });
-        let disagree = ordered.is_empty();
-        ordered.intersect(&range);
-        if disagree || (ordered != range && !range.is_empty()) {
-            return Err(Error::invalid(
-                "a `{part:plain}` of a key is unpadded, so it does not sort as a number and cannot be \
-                 ranged over; give it the same value in both bounds, or fix it with `prefix`",
-            ));
+    pub fn raw_prefix(&mut self, prefix: &[u8]) {
+        match limits::ROW_KEY.check(prefix.len(), "the prefix") {
+            Ok(()) => self.stored_keys.intersect(&KeyRange::prefix(prefix).into()),
+            Err(error) => self.fail(error),
         }
-        Ok(range)
     }
 
-    pub fn query(&self) -> Result<(Table, Query)> {
-        let home = self.home.as_ref().map_err(Error::clone)?;
-        let mut ranges = KeyRanges::from(self.final_range()?);
-        ranges.intersect(&self.shard);
-        let filter = home.schema.load_filter(|| home.now())?;
+    pub fn shard(&mut self, shard: Shard) {
+        let (keys, reversed, edges) = encoded::shard_parts(shard);
+        self.stored_keys.intersect(&keys);
+        self.reversed |= reversed;
+        match Edges::decode(&edges[..]) {
+            Ok(edges) => self.edges.all.extend(edges.all),
+            Err(_) => self.fail(encoded::text_form::refuse("shard")),
+        }
+    }
+
+    pub fn filter(&mut self, test: Result<Test>) {
+        match test {
+            Ok(test) => self.test = Some(Test::all(self.test.take().into_iter().chain([test]))),
+            Err(error) => self.fail(error),
+        }
+    }
+
+    pub fn fail(&mut self, error: Error) {
+        if self.within.is_ok() {
+            self.within = Err(error);
+        }
+    }
+
+    /// Cells count as gone by the time of this call.
+    pub fn start(&self, wanted: Wanted) -> Result<(Query, Sieve)> {
+        let within = self.within.as_ref().map_err(Error::clone)?;
+        let (schema, now) = (within.schema, within.read_time());
+        let mut ranges: KeyRanges =
+            self.edges.keys(&schema.key)?.into_ranges().into_iter().collect();
+        ranges.intersect(&self.stored_keys);
+
+        let skips_others = self.other_keys == OtherKeys::Skip || schema.key.has_literal_word();
+        let keys = if skips_others { Keys::OwnLayout } else { Keys::All };
+        let filter = match &self.test {
+            None => filter::read(schema, wanted, keys, now)?,
+            Some(test) => {
+                let predicate = Predicate::new(test, now)?;
+                filter::read_if(schema, wanted, keys, now, |cells| predicate.clone().guard(cells))?
+            }
+        };
+
+        let mut decoder = Decoder::new(schema, now);
+        decoder.other_keys = self.other_keys;
+        let sieve = Sieve {
+            table: within.table.clone(),
+            decoder,
+            edges: self.edges.need_testing(&schema.key).then(|| self.edges.clone()),
+            test: self.test.clone().filter(|_| wanted == Wanted::Entity),
+        };
         let (reversed, limit, after) = (self.reversed, self.limit, self.after.clone());
-        Ok((home.table.clone(), Query { ranges, filter, reversed, limit, after }))
+        Ok((Query { ranges, filter, reversed, limit, after }, sieve))
     }
 
-    pub async fn shards(self) -> Result<Vec<Shard>> {
-        let (table, query) = self.query()?;
-        encoded::shards(&table, &query).await
+    pub async fn shards(&self) -> Result<Vec<Shard>> {
+        let (query, Sieve { table, edges, .. }) = self.start(Wanted::Existence)?;
+        let edges = edges.unwrap_or_default().encode_to_vec();
+        let shards = encoded::shards(&table, &query).await?.into_iter();
+        Ok(shards.map(|shard| encoded::shard_with_bounds(shard, edges.clone())).collect())
+    }
+}
+
+impl Sieve {
+    /// The row's item, unless the scan passes over it.
+    #[inline]
+    pub fn item<T>(&mut self, row: &RawRow, decode: DecodeRow<T>) -> Option<Result<T>> {
+        let layout = &self.decoder.schema.key;
+        let is_outside =
+            |edges: &Edges| layout.split(row.key()).is_some_and(|key| !edges.keep(&key));
+        let fails = |test: &Test| !test.holds(row, self.decoder.now);
+        if self.edges.as_ref().is_some_and(is_outside) || self.test.as_ref().is_some_and(fails) {
+            return None;
+        }
+        self.decoder.decode(self.table.id(), row, decode).transpose()
     }
 }

@@ -1,63 +1,57 @@
-//! A scan's entities as a stream.
+//! A scan's items as a stream.
 
 use std::fmt;
-use std::marker::PhantomData;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use futures::stream::{FusedStream, Stream, StreamExt};
 
-use super::Plan;
+use super::plan::{Plan, Sieve};
+use crate::Result;
 use crate::encoded::RawRowStream;
-use crate::error::Result;
-use crate::row::Decoder;
-use crate::{BigtableEntity, Table};
+use crate::row::DecodeRow;
+use crate::row::filter::Wanted;
 
-/// The entities of a scan, from [`Scan::stream`](crate::Scan::stream). Dropping it ends the scan.
+/// The entities or keys of a scan, from [`Scan::stream`](crate::Scan::stream) or
+/// [`Scan::keys`](crate::Scan::keys). Dropping it ends the scan.
 #[must_use = "a stream does nothing until it is polled"]
-pub struct ScanStream<E> {
+pub struct ScanStream<T> {
     state: State,
-    decoder: Decoder,
-    entity: PhantomData<fn() -> E>,
+    decode: DecodeRow<T>,
 }
 
 enum State {
     /// The deadline and the expiry of cells count from the first poll.
-    Unstarted(Box<Plan>),
-    Reading(Table, RawRowStream),
+    Unstarted(Box<Plan>, Wanted),
+    Reading(RawRowStream, Box<Sieve>),
     Refused,
 }
 
-impl<E: BigtableEntity> ScanStream<E> {
-    pub(super) fn new(plan: Plan) -> Self {
-        Self {
-            state: State::Unstarted(Box::new(plan)),
-            decoder: Decoder::new(E::__schema()),
-            entity: PhantomData,
-        }
+impl<T> ScanStream<T> {
+    pub(super) fn new(plan: Plan, wanted: Wanted, decode: DecodeRow<T>) -> Self {
+        Self { state: State::Unstarted(Box::new(plan), wanted), decode }
     }
 
-    /// The next entity, or `None` at the end. Dropping this future loses no row.
-    pub async fn next(&mut self) -> Option<Result<E>> {
+    /// The next item, or `None` at the end. Dropping this future loses no row.
+    pub async fn next(&mut self) -> Option<Result<T>> {
         StreamExt::next(self).await
     }
 }
 
-impl<E: BigtableEntity> Stream for ScanStream<E> {
-    type Item = Result<E>;
+impl<T> Stream for ScanStream<T> {
+    type Item = Result<T>;
 
-    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Result<E>>> {
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Result<T>>> {
         let this = self.get_mut();
-        if let State::Unstarted(plan) = &this.state {
-            let query = plan.query();
+        if let State::Unstarted(plan, wanted) = &this.state {
+            let started = plan.start(*wanted);
             this.state = State::Refused;
-            let (table, query) = query?;
-            let rows = RawRowStream::new(&table, query)?;
-            this.state = State::Reading(table, rows);
+            let (query, sieve) = started?;
+            this.state = State::Reading(RawRowStream::new(&sieve.table, query)?, Box::new(sieve));
         }
-        let State::Reading(table, rows) = &mut this.state else { return Poll::Ready(None) };
+        let State::Reading(rows, sieve) = &mut this.state else { return Poll::Ready(None) };
         while let Some(row) = ready!(rows.poll_row(cx)) {
-            match this.decoder.decode(table.id(), row?, E::__read).transpose() {
+            match sieve.item(row?, this.decode) {
                 Some(item) => return Poll::Ready(Some(item)),
                 None => rows.discard(),
             }
@@ -66,17 +60,17 @@ impl<E: BigtableEntity> Stream for ScanStream<E> {
     }
 }
 
-impl<E: BigtableEntity> FusedStream for ScanStream<E> {
+impl<T> FusedStream for ScanStream<T> {
     fn is_terminated(&self) -> bool {
         match &self.state {
-            State::Unstarted(_) => false,
-            State::Reading(_, rows) => rows.is_terminated(),
+            State::Unstarted(..) => false,
+            State::Reading(rows, _) => rows.is_terminated(),
             State::Refused => true,
         }
     }
 }
 
-impl<E> fmt::Debug for ScanStream<E> {
+impl<T> fmt::Debug for ScanStream<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ScanStream").finish_non_exhaustive()
     }
