@@ -33,6 +33,9 @@ impl Channel {
         now: Instant,
         outbound: impl FnOnce() -> Outbound,
     ) -> Option<Call> {
+        if ask.avoid.is_some() {
+            return None;
+        }
         let token = match self.endpoint.tokens() {
             Some(tokens) => Some(tokens.at_hand(now)?),
             None => None,

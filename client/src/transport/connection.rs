@@ -35,6 +35,8 @@ pub struct Connection {
     pub pulse: Arc<Pulse>,
     /// As measured when it was opened.
     pub round_trip: Duration,
+    /// A proxy may allow fewer than Bigtable does.
+    pub max_streams: usize,
     window: Arc<AtomicU32>,
     sender: SendRequest<Bytes>,
     task: AbortOnDropHandle<()>,
@@ -72,7 +74,8 @@ impl Connection {
 
         // The watch has a task of its own, so that its timers are not polled for every frame.
         let driving = AbortOnDropHandle::new(tokio::spawn(poll_fn(move |cx| driver.poll(cx))));
-        let round_trip = began.elapsed();
+        let (round_trip, max_streams) =
+            (began.elapsed(), sender.current_max_send_streams().min(MAX_STREAMS));
         let watch = Watch { pulse: pulse.clone(), pings, round_trip, on_change: on_change.clone() };
         let (ended, on_change) = (pulse.clone(), on_change.clone());
         let task = AbortOnDropHandle::new(tokio::spawn(async move {
@@ -81,7 +84,7 @@ impl Connection {
             on_change();
         }));
         let id = ConnectionId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-        Ok(Self { id, pulse, round_trip, window, sender, task })
+        Ok(Self { id, pulse, round_trip, max_streams: max_streams.max(1), window, sender, task })
     }
 
     /// Whether it must take no new calls. Those in flight go on if they can.

@@ -36,6 +36,8 @@ pub struct Pulse {
     opened: Instant,
     /// Since when bytes have been expected and none has come: nanoseconds after `opened`, or 0.
     silent_since: AtomicU64,
+    /// When the watch last ran, likewise.
+    watched_at: AtomicU64,
     bytes_read: AtomicU64,
     /// The size of the requests of the calls in flight.
     pub request_bytes: AtomicUsize,
@@ -52,6 +54,7 @@ impl Pulse {
         Self {
             opened,
             silent_since: 0.into(),
+            watched_at: 0.into(),
             bytes_read: 0.into(),
             request_bytes: 0.into(),
             waiting_calls: 0.into(),
@@ -62,9 +65,24 @@ impl Pulse {
         }
     }
 
+    fn nanos_at(&self, now: Instant) -> u64 {
+        (now - self.opened).as_nanos() as u64
+    }
+
+    /// How long its tasks have not run.
+    fn unwatched_for(&self, now: Instant) -> Duration {
+        Duration::from_nanos(self.nanos_at(now).saturating_sub(self.watched_at.load(Relaxed)))
+    }
+
+    /// Whether its runtime has been idle or its process frozen, so that the socket may have closed
+    /// unnoticed. That is known as soon as its tasks have run again.
+    pub fn has_slept(&self, now: Instant) -> bool {
+        self.unwatched_for(now) > 2 * LOOK_EVERY
+    }
+
     pub fn expect_bytes(&self, now: Instant) {
         if self.silent_since.load(Relaxed) == 0 {
-            self.silent_since.store(((now - self.opened).as_nanos() as u64).max(1), Relaxed);
+            self.silent_since.store(self.nanos_at(now).max(1), Relaxed);
         }
     }
 
@@ -133,13 +151,17 @@ impl Watch {
         loop {
             let _ = timeout(LOOK_EVERY, pulse.ping_wanted.notified()).await;
             let (now, has_calls) = (Instant::now(), pulse.waiting_calls.load(Relaxed) > 0);
-            if std::mem::replace(&mut bytes_read, pulse.bytes_read()) != bytes_read || has_calls {
+            if has_calls {
                 busy_at = now;
+            } else if std::mem::replace(&mut bytes_read, pulse.bytes_read()) != bytes_read {
+                busy_at = now - pulse.unwatched_for(now);
             }
+            let has_slept = pulse.has_slept(now);
+            pulse.watched_at.store(pulse.nanos_at(now), Relaxed);
             if now >= busy_at + LONGEST_IDLE && !pulse.is_retired() {
                 pulse.retire();
                 (self.on_change)();
-            } else if now >= aged_at && !pulse.is_aged.swap(true, Relaxed) {
+            } else if (now >= aged_at && !pulse.is_aged.swap(true, Relaxed)) || has_slept {
                 (self.on_change)();
             }
 
@@ -165,7 +187,9 @@ impl Watch {
         let mut pong = std::pin::pin!(self.pings.ping(Ping::opaque()));
         let (mut quiet_since, mut bytes_read) = (Instant::now(), pulse.bytes_read());
         loop {
-            if let Ok(answer) = timeout(RETIRE_AFTER, &mut pong).await {
+            let answer = timeout(RETIRE_AFTER, &mut pong).await;
+            pulse.watched_at.store(pulse.nanos_at(Instant::now()), Relaxed);
+            if let Ok(answer) = answer {
                 pulse.ping.store(SPENT, Relaxed);
                 (self.on_change)();
                 return answer.is_ok();

@@ -147,6 +147,24 @@ fn one_client_works_on_any_runtime_whatever_became_of_the_others() -> Outcome {
     Ok(())
 }
 
+#[test]
+fn a_connection_that_closed_while_its_runtime_was_idle_is_not_used() -> Outcome {
+    let home = tokio::runtime::Runtime::new()?;
+    let (server, client) = home.block_on(watched::<User>())?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(user("ada", "a").create(&client))?;
+    server.drop_connections()?;
+    home.block_on(eventually("they close", || Ok(server.connections()?.is_empty())))?;
+
+    runtime.block_on(async {
+        // The clock moves on when this is first polled, without letting any other task run.
+        tokio::time::pause();
+        futures::FutureExt::now_or_never(tokio::time::advance(seconds(60)));
+        tokio::time::resume();
+        Ok(user("bob", "b").create(&client).await?)
+    })
+}
+
 #[tokio::test(start_paused = true)]
 async fn the_raw_client_shares_the_connections() -> Outcome {
     let (server, client) = simulated::<User>().await?;

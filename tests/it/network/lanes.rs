@@ -60,7 +60,7 @@ async fn loads_beside_heavy_work_are_as_fast_as_when_idle() -> Outcome {
         Ok(())
     };
     let load_many =
-        async { Ok(drop(Blob::load_many(&client, (1..=6).map(|key| vec![key])).await?)) };
+        async { Ok(Blob::load_many(&client, (1..=6).map(|key| vec![key])).await.map(drop)?) };
     let slowest = [
         slowest_load_beside(&client, save_all).await?,
         slowest_load_beside(&client, large_saves).await?,

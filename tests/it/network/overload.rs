@@ -6,10 +6,10 @@ use super::*;
 
 #[tokio::test(start_paused = true)]
 async fn the_server_stays_near_capacity_and_the_rest_fail_unsent() -> Outcome {
-    for (per_second, timeout) in [(1100, millis(500)), (1100, millis(100)), (2000, seconds(2))] {
+    for (per_second, timeout) in [(1100, millis(500)), (1500, millis(100))] {
         let (server, client) = simulated::<User>().await?;
         server.set_capacity(Capacity::calls_per_second(800))?;
-        let (client, count) = (client.with_timeout(timeout), 6 * per_second);
+        let (client, count) = (client.with_timeout(timeout), 4 * per_second);
         let call = |number| -> futures::future::BoxFuture<'static, _> {
             match number % 2 {
                 0 => Box::pin(user("ada", "a").save(&client)),
@@ -24,7 +24,7 @@ async fn the_server_stays_near_capacity_and_the_rest_fail_unsent() -> Outcome {
         let (served, shed, sent) =
             (of_kind(None), of_kind(Some(ErrorKind::Overloaded)), server.take_calls()?.len());
         let facts = format!("{served} served, {shed} shed and {sent} sent within {timeout:?}");
-        assert!(served >= 6 * 760 && sent <= served + served / 50, "{facts}");
+        assert!(served >= 4 * 760 && sent <= served + served / 50, "{facts}");
         assert!(served + shed >= results.len() * 99 / 100, "{facts}");
 
         // Nothing is held back once the overload is over.

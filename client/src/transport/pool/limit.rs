@@ -61,8 +61,9 @@ impl Limit {
     }
 
     /// The time that a call which has queued must have left to be worth sending.
-    pub fn time_needed(&self, in_flight: usize) -> Duration {
-        if Self::is_busy(in_flight) { self.latency * 3 / 2 } else { Duration::ZERO }
+    pub fn time_needed(&self, in_flight: usize, timeout: Duration) -> Duration {
+        let margin = self.latency.min(timeout.saturating_sub(self.latency)) / 2;
+        if Self::is_busy(in_flight) { self.latency + margin } else { Duration::ZERO }
     }
 
     pub fn answered(&mut self, sample: Sample) {

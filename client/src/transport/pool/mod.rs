@@ -79,10 +79,10 @@ impl Pool {
     /// A place on a connection, if there is no reason to wait.
     pub fn try_lease(self: Arc<Self>, ask: &Ask, now: Instant) -> Option<Lease> {
         let mut state = self.state.lock();
-        if !state.waiters.is_empty() || ask.avoid.is_some() {
+        if !state.waiters.is_empty() {
             return None;
         }
-        let mut survey = state.survey(now, None);
+        let mut survey = state.survey(now, ask.avoid);
         let place = state.admit(&survey, now, now)?;
         survey.busy += 1;
         for _ in 0..state.dials_wanted(&survey) {
@@ -96,7 +96,11 @@ impl Pool {
         if let Some(avoid) = ask.avoid {
             self.wait_for_another(avoid, ask.deadline).await;
         }
-        let ((grant, mut granted), since) = (oneshot::channel(), Instant::now());
+        let since = Instant::now();
+        if let Some(lease) = self.clone().try_lease(ask, since) {
+            return Ok(lease);
+        }
+        let (grant, mut granted) = oneshot::channel();
         {
             let mut state = self.state.lock();
             state.waiters.push_back(Waiter { ask: *ask, since, grant });

@@ -41,6 +41,7 @@ pub struct Survey {
     pub busy: usize,
     /// Whether one that is not outgoing is not the one to avoid either.
     pub has_another: bool,
+    free: usize,
     staying: usize,
     outgoing: usize,
 }
@@ -73,19 +74,21 @@ impl Roster {
             let silence = silence.max(2 * connection.round_trip);
             if connection.is_retired()
                 || member.is_widened()
+                || connection.pulse.has_slept(now)
                 || connection.pulse.is_suspect(now, silence)
             {
                 continue;
             }
             let (is_outgoing, is_avoided) = (member.is_outgoing(), Some(connection.id) == avoid);
             survey.busy += member.load;
+            survey.free += connection.max_streams - member.load;
             survey.staying += usize::from(!is_outgoing);
             survey.outgoing += usize::from(is_outgoing);
             survey.has_another |= !is_outgoing && !is_avoided;
 
             let crowding = if member.load < self.comfortable_load() { 0 } else { member.load };
             let rank = (is_outgoing, is_avoided, crowding);
-            if member.load < MAX_STREAMS && best_rank.is_none_or(|best| rank < best) {
+            if member.load < connection.max_streams && best_rank.is_none_or(|best| rank < best) {
                 (survey.best, best_rank) = (Some(position), Some(rank));
             }
         }
@@ -101,9 +104,9 @@ impl Roster {
     pub fn lacking(&self, survey: &Survey, waiters: usize) -> usize {
         let calls = survey.busy + waiters;
         let mut wanted = calls.div_ceil(self.comfortable_load()).min(self.most);
-        if self.lane == Lane::Stream {
+        if self.lane == Lane::Stream && waiters > survey.free {
             // A scan may be waiting for one that its reader started, so none can be made to wait.
-            wanted = wanted.max(calls.div_ceil(MAX_STREAMS));
+            wanted = wanted.max(survey.staying + (waiters - survey.free).div_ceil(MAX_STREAMS));
         }
         let wanted = wanted.max(survey.outgoing.min(1));
         wanted.saturating_sub(survey.staying).min(self.most).min(self.spare_places())

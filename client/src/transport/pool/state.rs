@@ -103,9 +103,7 @@ impl State {
             }
             let survey = self.survey(now, waiter.ask.avoid);
             // Sent this late, a call would take the server's time and still miss its deadline.
-            let is_too_late = waiter.since < now
-                && waiter.ask.deadline - now < self.limit.time_needed(survey.busy);
-            if is_too_late {
+            if waiter.ask.deadline - now < self.limit.time_needed(survey.busy, waiter.ask.timeout) {
                 answers.push((waiter, Err(Failure::overloaded())));
             } else if let Some(place) = self.admit(&survey, waiter.since, now) {
                 answers.push((waiter, Ok(place)));
@@ -166,7 +164,9 @@ impl State {
 
     /// Notes that the server is serving calls.
     pub fn note_success(&mut self) {
-        self.dial_backoff.reset();
+        if self.dial_failure.is_none() {
+            self.dial_backoff.reset();
+        }
     }
 
     fn slow_dials(&mut self, now: Instant) {
