@@ -180,3 +180,32 @@ async fn a_job_of_items_that_go_once_stops_when_the_server_stays_down() -> Outco
     assert!(error.fatal().is_some() && error.consumed() < 10_000, "{error}");
     Ok(())
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_add_carries_a_token_and_is_never_counted_twice() -> Outcome {
+    #[derive(BigtableEntity, PartialEq)]
+    #[bigtable(table = "totals", family = "t")]
+    struct Total {
+        #[row_key]
+        id: u8,
+        #[bigtable(sum)]
+        count: bigtable_entity::Counter,
+    }
+    let (server, client) = simulated::<Total>().await?;
+    let faults = [Fault::LoseReply, Fault::RefuseStream, Fault::Fail(Code::ResourceExhausted)];
+    for fault in faults.into_iter().chain([Fault::FailEntries(vec![Code::ResourceExhausted])]) {
+        server.inject(Rpc::MutateRows, fault)?;
+    }
+    let adds = (0..3000).map(|number| Total::update((number % 250) as u8).add(Total::COUNT, 1));
+    let error = Total::upsert_all(&client, adds).await.unwrap_err();
+    assert_eq!(error.failures().len(), 100);
+    assert!(failed(&error).iter().all(|(_, kind)| *kind == ErrorKind::OutcomeUnknown));
+
+    let rows = server.rows("totals").await?;
+    assert_eq!(rows.len(), 250);
+    assert!(rows.iter().all(|(_, cells)| cells[0].value == 12_i64.to_be_bytes()));
+    for request in requests::<proto::MutateRowsRequest>(&server)? {
+        assert!(request.entries.iter().all(|entry| entry.idempotency.is_some()));
+    }
+    Ok(())
+}
