@@ -22,6 +22,8 @@ pub const MAX_STREAMS: usize = 100;
 /// How far a reply can run ahead of its reader, until its connection is widened.
 pub const WINDOW: u32 = 2 << 20;
 pub const LARGEST_FRAME: u32 = 1 << 20;
+/// With fewer, gathering writes costs more than it saves.
+const SEVERAL_CALLS: usize = 4;
 
 /// Tells a connection's pool that it has aged, retired or answered a ping.
 pub type OnChange = Arc<dyn Fn() + Send + Sync>;
@@ -73,7 +75,7 @@ impl Connection {
         .await?;
 
         // The watch has a task of its own, so that its timers are not polled for every frame.
-        let driving = AbortOnDropHandle::new(tokio::spawn(poll_fn(move |cx| driver.poll(cx))));
+        let driving = AbortOnDropHandle::new(tokio::spawn(driver.run(pulse.clone())));
         let (round_trip, max_streams) =
             (began.elapsed(), sender.current_max_send_streams().min(MAX_STREAMS));
         let watch = Watch { pulse: pulse.clone(), pings, round_trip, on_change: on_change.clone() };
@@ -127,6 +129,21 @@ struct Driver {
 }
 
 impl Driver {
+    /// Tokio runs a task straight after the one that woke it, so each request would leave in a
+    /// write of its own. With several calls about, the driver first lets the other ready tasks run.
+    fn run(mut self, pulse: Arc<Pulse>) -> impl Future<Output = io::Error> {
+        let mut has_yielded = false;
+        poll_fn(move |cx| {
+            has_yielded =
+                !has_yielded && pulse.waiting_calls.load(Ordering::Relaxed) >= SEVERAL_CALLS;
+            if has_yielded {
+                cx.waker().wake_by_ref();
+                return Poll::Pending;
+            }
+            self.poll(cx)
+        })
+    }
+
     /// Moves bytes both ways, and is ready with the reason when the connection has ended.
     fn poll(&mut self, cx: &mut Context<'_>) -> Poll<io::Error> {
         let window = self.window.load(Ordering::Relaxed);
