@@ -48,6 +48,7 @@ pub struct Derive {
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("columns").required(true).multiple(true))]
+#[command(override_usage = "bigtable-entity prune <TABLE> <--column …|--family …> [OPTIONS]")]
 pub struct Prune {
     /// A column to prune; may be repeated
     #[arg(long, group = "columns", value_name = "FAMILY:NAME", value_parser = column)]
