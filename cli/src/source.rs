@@ -1,7 +1,9 @@
 //! The table that a command works on.
 
 use anyhow::{Result, bail};
-use bigtable_entity_client::proto::admin::{GcRule, r#type};
+use bigtable_entity_client::proto::admin::GcRule;
+use bigtable_entity_client::proto::admin::r#type::Kind;
+use bigtable_entity_client::proto::admin::r#type::aggregate::Aggregator;
 use bigtable_entity_client::{Client, Error, ErrorKind, Table};
 
 use crate::{args, cbtrc};
@@ -18,6 +20,7 @@ pub struct Family {
     pub name: String,
     pub rule: Option<GcRule>,
     pub is_aggregate: bool,
+    pub is_sum: bool,
 }
 
 impl Source {
@@ -41,9 +44,12 @@ impl Source {
             families => families?,
         };
         let families = families.into_iter().map(|(name, family)| {
-            let kind = family.value_type.and_then(|value_type| value_type.kind);
-            let is_aggregate = matches!(kind, Some(r#type::Kind::AggregateType(_)));
-            Family { name, rule: family.gc_rule, is_aggregate }
+            let aggregate = match family.value_type.and_then(|value_type| value_type.kind) {
+                Some(Kind::AggregateType(aggregate)) => Some(aggregate.aggregator),
+                _ => None,
+            };
+            let is_sum = matches!(aggregate, Some(Some(Aggregator::Sum(_))));
+            Family { name, rule: family.gc_rule, is_aggregate: aggregate.is_some(), is_sum }
         });
         let prefix = args.prefix.clone().unwrap_or_default();
         Ok(Self { project, instance, table, families: families.collect(), prefix })

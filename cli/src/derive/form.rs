@@ -35,6 +35,8 @@ pub enum Form {
     I16,
     U8,
     Bytes,
+    /// Only its family's type shows it.
+    Counter,
     // These only serve a comment.
     OtherBool,
     OtherNumber,
@@ -102,7 +104,7 @@ impl Form {
             Self::F32 => {
                 bytes.try_into().map(f32::from_be_bytes).is_ok_and(|n| is_likely(n.into()))
             }
-            Self::I64 => bytes.len() == 8,
+            Self::I64 | Self::Counter => bytes.len() == 8,
             Self::I32 => bytes.len() == 4,
             Self::I16 => bytes.len() == 2,
             Self::U8 => bytes.len() == 1,
@@ -142,6 +144,7 @@ impl Form {
             Self::I32 => ("i32", None),
             Self::I16 => ("i16", None),
             Self::U8 => ("u8", None),
+            Self::Counter => ("Counter", None),
             _ => ("Vec<u8>", None),
         }
     }
@@ -160,8 +163,7 @@ fn is_likely(number: f64) -> bool {
 }
 
 fn is_utc_time(text: &str) -> bool {
-    let is_whole = |time: jiff::Timestamp| time.subsec_nanosecond() % 1000 == 0;
-    is_spelled::<jiff::Timestamp>(text) && text.parse().is_ok_and(is_whole)
+    !text.starts_with('-') && is_spelled::<jiff::Timestamp>(text)
 }
 
 fn is_container(json: &Value) -> bool {

@@ -18,14 +18,11 @@ use anyhow::{Context, Result};
 
 use crate::source::Source;
 use crate::{args, read};
-use rule::Rule;
 use survey::{Family, Survey};
 
 pub async fn run(args: args::Derive) -> Result<String> {
     let source = Source::open(&args.rows).await?;
-    let families = source.families.iter().map(|family| {
-        (family.name.clone(), Family::new(Rule::new(family.rule.as_ref()), family.is_aggregate))
-    });
+    let families = source.families.iter().map(|family| (family.name.clone(), Family::new(family)));
     let mut survey = Survey::new(families.collect(), jiff::Timestamp::now().as_microsecond());
     let coverage = read::visit(&source, args.all, |page| {
         if page.starts_row {

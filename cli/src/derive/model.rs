@@ -34,7 +34,7 @@ pub fn build(table: &str, survey: &Survey) -> Option<Struct> {
     // A row loads only if a writable field has a cell. Without a field that every row has, the
     // optional ones must be writable too, which does no harm where no column has a history.
     let is_required_and_saved = |family: &Family<'_>, group: &Group<'_>| {
-        is_required(group, rows) && choose(family, group, rows).0 != Strategy::ReadOnly
+        is_required(group, rows) && choose(family, group, rows).0.is_saved()
     };
     let every_row_loads = families
         .iter()
@@ -58,10 +58,14 @@ pub fn build(table: &str, survey: &Survey) -> Option<Struct> {
     let has = |test: fn(Strategy) -> bool| {
         built.fields.iter().filter_map(|field| field.strategy).any(test)
     };
-    if !has(|strategy| strategy != Strategy::ReadOnly) {
-        built.comments.push("Every field is read-only, so the struct has no `save`.".into());
-    } else if !every_row_loads && has(|strategy| strategy == Strategy::ReadOnly) {
-        built.comments.push("A row that has only read-only columns loads as `None`.".into());
+    if !has(Strategy::is_saved) {
+        built
+            .comments
+            .push("Every field is read-only or a sum, so the struct has no `save`.".into());
+    } else if !every_row_loads && has(|strategy| !strategy.is_saved()) {
+        built
+            .comments
+            .push("A row that has only read-only columns or sums loads as `None`.".into());
     }
     Some(built)
 }
@@ -73,12 +77,6 @@ fn families<'a>(survey: &'a Survey, left_out: &mut Vec<String>) -> Vec<Family<'a
             left_out.push(format!("Left out: the family `{name}`, in which no cell was seen."));
             continue;
         };
-        if facts.is_aggregate {
-            left_out.push(format!(
-                "Left out: the aggregate family `{name}`. A sum is a `Counter` with `#[bigtable(sum)]`."
-            ));
-            continue;
-        }
         let mut groups = maps::groups(columns, facts.live_rows.count);
         groups.retain(|group| match group.name {
             Name::Column(column) if group.profile.has_binary_name => {
@@ -92,6 +90,13 @@ fn families<'a>(survey: &'a Survey, left_out: &mut Vec<String>) -> Vec<Family<'a
             continue;
         }
         let all = Profile::merged(groups.iter().map(|group| &group.profile));
+        if facts.is_aggregate && !holds_counters(facts, &groups, &all) {
+            left_out.push(format!(
+                "Left out: the aggregate family `{name}`. A `Counter` is a sum under a fixed name, \
+                 at timestamp 0 and with no age rule."
+            ));
+            continue;
+        }
         let deadlines = match strategy::has_deadlines(facts.rule, &all) {
             false => Deadlines::None,
             true if families.iter().any(|other| other.setting.deadlines == Deadlines::Kept) => {
@@ -105,11 +110,20 @@ fn families<'a>(survey: &'a Survey, left_out: &mut Vec<String>) -> Vec<Family<'a
     families
 }
 
+fn holds_counters(facts: &survey::Family, groups: &[Group<'_>], all: &Profile) -> bool {
+    let has_fixed_names = groups.iter().all(|group| matches!(group.name, Name::Column(_)));
+    let is_timeless = all.at_zero == all.live && facts.rule.max_age_millis.is_none();
+    facts.is_sum && has_fixed_names && is_timeless
+}
+
 fn is_required(group: &Group<'_>, rows: u64) -> bool {
     matches!(group.name, Name::Column(_)) && rows > 0 && group.profile.live == rows
 }
 
 fn choose(family: &Family<'_>, group: &Group<'_>, rows: u64) -> (Strategy, Option<&'static str>) {
+    if family.facts.is_sum {
+        return (Strategy::Sum, None);
+    }
     let is_optional = matches!(group.name, Name::Column(_)) && !is_required(group, rows);
     strategy::choose(family.setting, &group.profile, is_optional)
 }
@@ -158,7 +172,8 @@ impl Builder<'_> {
             Name::Map(prefix) => prefix.into(),
         };
         let name = self.names.add(&wanted, family.name);
-        let form = group.profile.values.form(&name);
+        let form =
+            if family.facts.is_sum { Form::Counter } else { group.profile.values.form(&name) };
         let (value_type, codec) = form.rust();
 
         let mut arguments = Vec::new();
@@ -172,7 +187,11 @@ impl Builder<'_> {
                     arguments.push(format!("column = {wanted:?}"));
                 }
                 let is_required = is_required(group, rows) && strategy != Strategy::ReadOnly;
-                if is_required { value_type.into() } else { format!("Option<{value_type}>") }
+                if is_required || strategy == Strategy::Sum {
+                    value_type.into()
+                } else {
+                    format!("Option<{value_type}>")
+                }
             }
             Name::Map(prefix) => {
                 arguments.push("columns".into());

@@ -32,6 +32,10 @@ impl Struct {
         lines.extend(comment_lines(&self.comments, ""));
         lines.push("#[derive(BigtableEntity, Clone, Debug, PartialEq)]".into());
         lines.extend(self.attributes.iter().map(|arguments| format!("#[bigtable({arguments})]")));
+        // Clippy takes the limits of two families for one attribute that is given twice.
+        if self.attributes.iter().filter(|list| list.starts_with("gc(")).count() > 1 {
+            lines.push("#[allow(clippy::duplicated_attributes)]".into());
+        }
         lines.push(format!("pub struct {} {{", self.name));
         for field in &self.fields {
             lines.extend(comment_lines(&field.comments, "    "));
@@ -59,7 +63,7 @@ impl Struct {
         if !lines.is_empty() {
             lines.push(String::new());
         }
-        lines.extend(import("bigtable_entity", &["BigtableEntity", "JsonValue"]));
+        lines.extend(import("bigtable_entity", &["BigtableEntity", "Counter", "JsonValue"]));
         lines
     }
 }
@@ -73,6 +77,7 @@ impl Field {
             Some(Strategy::TimestampZero) => lines.push("#[latest_only(timestamp_zero)]".into()),
             Some(Strategy::History) => arguments.push("history".into()),
             Some(Strategy::ReadOnly) => arguments.push("read_only".into()),
+            Some(Strategy::Sum) => arguments.push("sum".into()),
         }
         if !arguments.is_empty() {
             lines.push(format!("#[bigtable({})]", arguments.join(", ")));

@@ -13,6 +13,13 @@ pub enum Strategy {
     TimestampZero,
     History,
     ReadOnly,
+    Sum,
+}
+
+impl Strategy {
+    pub fn is_saved(self) -> bool {
+        !matches!(self, Self::ReadOnly | Self::Sum)
+    }
 }
 
 /// What is known beyond a field's own cells.

@@ -7,6 +7,7 @@ use super::rule::Rule;
 use super::values::Values;
 use crate::by_column::ByColumn;
 use crate::read::Column;
+use crate::source;
 
 /// A timestamp further ahead than this is not a clock's error.
 const MOST_SKEW_MICROS: i64 = 10 * 60 * 1_000_000;
@@ -34,6 +35,7 @@ pub struct RowCount {
 pub struct Family {
     pub rule: Rule,
     pub is_aggregate: bool,
+    pub is_sum: bool,
     pub live_rows: RowCount,
     /// Whether its cells have different timestamps within some row.
     pub has_uneven_times: bool,
@@ -98,8 +100,9 @@ impl Survey {
 }
 
 impl Family {
-    pub fn new(rule: Rule, is_aggregate: bool) -> Self {
-        Self { rule, is_aggregate, ..Self::default() }
+    pub fn new(family: &source::Family) -> Self {
+        let (rule, is_sum) = (Rule::new(family.rule.as_ref()), family.is_sum);
+        Self { rule, is_aggregate: family.is_aggregate, is_sum, ..Self::default() }
     }
 }
 

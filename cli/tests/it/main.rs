@@ -1,5 +1,6 @@
 //! Runs the built command against loopback servers.
 
+mod derive;
 mod errors;
 mod inspect;
 mod prune;

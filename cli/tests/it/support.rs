@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::process::Stdio;
+use std::time::Duration;
 
 pub use admin::ColumnFamily;
 use admin::bigtable_table_admin_client::BigtableTableAdminClient;
+use admin::gc_rule::{Intersection, Rule, Union};
 use admin::r#type::{Aggregate, Int64, Kind, aggregate, int64};
 pub use anyhow::Result;
 use bigtable_admin_proto::google::bigtable::admin::v2 as admin;
@@ -83,8 +85,29 @@ pub async fn run(server: &TestServer, line: &str) -> Result<String> {
     succeeds(command(server, line)).await
 }
 
+fn with_rule(rule: Rule) -> ColumnFamily {
+    ColumnFamily { gc_rule: Some(admin::GcRule { rule: Some(rule) }), ..no_rule() }
+}
+
 pub fn no_rule() -> ColumnFamily {
     ColumnFamily::default()
+}
+
+pub fn versions(most: i32) -> ColumnFamily {
+    with_rule(Rule::MaxNumVersions(most))
+}
+
+pub fn age(seconds: u64) -> ColumnFamily {
+    with_rule(Rule::MaxAge(Duration::from_secs(seconds).try_into().expect("the age is short")))
+}
+
+pub fn either(a: ColumnFamily, b: ColumnFamily) -> ColumnFamily {
+    with_rule(Rule::Union(Union { rules: a.gc_rule.into_iter().chain(b.gc_rule).collect() }))
+}
+
+pub fn both(a: ColumnFamily, b: ColumnFamily) -> ColumnFamily {
+    let rules = a.gc_rule.into_iter().chain(b.gc_rule).collect();
+    with_rule(Rule::Intersection(Intersection { rules }))
 }
 
 pub fn sums() -> ColumnFamily {

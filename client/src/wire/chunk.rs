@@ -175,7 +175,7 @@ mod tests {
                 _ => {}
             }
             let Some(cell) = PlainCell::parse(&bytes, 0..bytes.len()) else { continue };
-            let chunk = Chunk::parse(&bytes, 0..bytes.len()).ok().expect("a plain cell is valid");
+            let chunk = Chunk::parse(&bytes, 0..bytes.len()).expect("a plain cell is valid");
             assert!(chunk.key.is_empty() && chunk.family.is_none());
             assert!(!(chunk.has_labels || chunk.continues || chunk.reset));
             assert_eq!((cell.micros, cell.commit), (chunk.micros, chunk.commit));
