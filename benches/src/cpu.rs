@@ -48,26 +48,37 @@ pub fn plain(words: &[&str]) -> Result<()> {
 pub fn shapes(words: &[&str]) -> Result<()> {
     let bench = Bench::start("Client CPU for other entities", Setting::Production, words)?;
     bench.shape::<Headline>("12 fields", 500)?;
+    bench.shape::<samples::Grouped>("the same in 2 groups", 500)?;
+    bench.shape::<samples::Aging>("the same under max_age", 500)?;
+    bench.shape::<samples::Expiring>("the same with expires_at", 500)?;
     bench.shape::<samples::Narrow>("1 field of 8 B", 1000)?;
     bench.shape::<samples::Wide>("200 fields of 8 B", 100)?;
     bench.shape::<samples::Kibibytes>("12 fields of 1 KiB", 200)?;
     bench.shape::<samples::Mebibyte>("1 field of 1 MiB", 4)?;
-    bench.shape::<samples::Aging>("12 fields under max_age", 500)?;
     bench.shape::<samples::Order>("JSON of 10 objects", 500)?;
     bench.shape::<samples::CheckedOrder>("JSON that is checked", 500)?;
     bench.shape::<samples::Features>("map of 50 entries", 200)?;
-    bench.shape::<samples::Reading>("key of 3 parts", 1000)
+    bench.shape::<samples::Reading>("key of 3 parts", 1000)?;
+    bench.shape::<samples::Object>("key of hex and bytes", 1000)
 }
 
 pub fn calls(words: &[&str]) -> Result<()> {
     let bench = Bench::start("Client CPU for other calls", Setting::Production, words)?;
     let (busy, small, large) =
         (Size::single(64, 6000), Size::bulk(10, 10_000), Size::bulk(1000, 20_000));
-    bench.run([writes::create(busy), writes::update_when(busy), partial::exists(busy)])?;
+    bench.run([writes::create(busy), writes::update_when(busy), writes::save_if(busy)])?;
     bench.run([writes::save_checked(busy)])?;
+    bench.run([writes::add_to_sum(busy), writes::add_to_sums(large)])?;
+    bench.run([writes::upsert_all(large)])?;
+    bench.run([
+        partial::exists(busy),
+        partial::keys(large.at_once()),
+        partial::count(large.at_once()),
+    ])?;
+    bench.run([partial::entries(large)])?;
     bench.run([save_all::<Headline>(small), load_many(small), scan(small)])?;
     bench.run([untyped::mutate_row(busy), untyped::read_row(busy)])?;
-    bench.run([untyped::mutate_rows(large), untyped::read_rows(Size::bulk(20_000, 20_000))])
+    bench.run([untyped::mutate_rows(large), untyped::read_rows(large.at_once())])
 }
 
 impl<'a> Bench<'a> {

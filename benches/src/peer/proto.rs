@@ -3,11 +3,12 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use bigtable_rs::google::bigtable::v2::mutation::{
-    DeleteFromColumn, DeleteFromFamily, Mutation as Change, SetCell,
+    AddToCell, DeleteFromColumn, DeleteFromFamily, Mutation as Change, SetCell,
 };
 use bigtable_rs::google::bigtable::v2::row_filter::{Chain, Filter};
+use bigtable_rs::google::bigtable::v2::value::Kind;
 use bigtable_rs::google::bigtable::v2::value_range::{EndValue, StartValue};
-use bigtable_rs::google::bigtable::v2::{Mutation, RowFilter, TimestampRange, ValueRange};
+use bigtable_rs::google::bigtable::v2::{Mutation, RowFilter, TimestampRange, Value, ValueRange};
 
 use crate::samples::FAMILY;
 
@@ -33,6 +34,17 @@ pub fn set(name: &str, timestamp_micros: i64, value: Vec<u8>) -> Mutation {
     Mutation { mutation: Some(Change::SetCell(set)) }
 }
 
+pub fn add(name: &str, amount: i64) -> Mutation {
+    let value = |kind| Some(Value { kind: Some(kind), r#type: None });
+    let add = AddToCell {
+        family_name: FAMILY.into(),
+        column_qualifier: value(Kind::RawValue(name.into())),
+        timestamp: value(Kind::RawTimestampMicros(0)),
+        input: value(Kind::IntValue(amount)),
+    };
+    Mutation { mutation: Some(Change::AddToCell(add)) }
+}
+
 pub fn newest() -> RowFilter {
     RowFilter { filter: Some(Filter::CellsPerColumnLimitFilter(1)) }
 }
@@ -54,6 +66,11 @@ pub fn equals(value: &[u8]) -> Filter {
         start_value: Some(StartValue::StartValueClosed(value.into())),
         end_value: Some(EndValue::EndValueClosed(value.into())),
     })
+}
+
+pub fn below(value: &[u8]) -> Filter {
+    let end_value = Some(EndValue::EndValueOpen(value.into()));
+    Filter::ValueRangeFilter(ValueRange { start_value: None, end_value })
 }
 
 pub fn since(start_timestamp_micros: i64) -> Filter {

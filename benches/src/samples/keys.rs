@@ -58,3 +58,53 @@ impl Sample for Reading {
         })
     }
 }
+
+#[derive(BigtableEntity, Debug, PartialEq)]
+#[bigtable(table = "objects", family = "f", key = "{slot:016x}{digest}{version:be}")]
+pub struct Object {
+    #[row_key]
+    slot: u64,
+    #[row_key]
+    digest: [u8; 32],
+    #[row_key]
+    version: u64,
+    #[latest_only]
+    value: i64,
+}
+
+impl Sample for Object {
+    type Id = (u64, [u8; 32], u64);
+    const TABLE: &str = "objects";
+
+    fn id(number: u64) -> Self::Id {
+        (number, [0xa7; 32], number)
+    }
+
+    fn new(number: u64) -> Self {
+        let (slot, digest, version) = Self::id(number);
+        Self { slot, digest, version, value: Manual::sample(number, 8) }
+    }
+
+    fn key_of((slot, digest, version): Self::Id) -> Vec<u8> {
+        [format!("{slot:016x}").as_bytes(), &digest, &version.to_be_bytes()].concat()
+    }
+
+    fn own_key(&self) -> Vec<u8> {
+        Self::key_of((self.slot, self.digest, self.version))
+    }
+
+    fn write_cells(&self, mut cell: impl FnMut(&str, Vec<u8>)) {
+        cell("value", self.value.write());
+    }
+
+    fn from_cells(key: Vec<u8>, mut cells: Vec<RowCell>) -> Option<Self> {
+        let (slot, rest) = key.split_first_chunk::<16>()?;
+        let (digest, version) = rest.split_first_chunk()?;
+        Some(Self {
+            slot: u64::from_str_radix(str::from_utf8(slot).ok()?, 16).ok()?,
+            digest: *digest,
+            version: u64::from_be_bytes(version.try_into().ok()?),
+            value: Manual::read(cells.pop()?.value)?,
+        })
+    }
+}

@@ -1,8 +1,5 @@
 //! The entities that are measured, each with the mapping that its user would write by hand.
 
-mod keys;
-mod values;
-
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
@@ -10,7 +7,8 @@ use bigtable_entity::{BigtableEntity, Key};
 use bigtable_rs::bigtable::RowCell;
 use seq_macro::seq;
 
-pub use keys::Reading;
+pub use keys::{Object, Reading};
+pub use nested::{Expiring, Grouped};
 use values::{CheckedLines, Manual, OrderLine};
 
 pub const FAMILY: &str = "f";
@@ -65,6 +63,10 @@ macro_rules! keyed_by_text {
         }
     };
 }
+
+mod keys;
+mod nested;
+mod values;
 
 macro_rules! sample {
     (
@@ -121,32 +123,40 @@ sample!(Order in "orders": #[bigtable(codec = Json)] lines: Vec<OrderLine> = 10,
 sample!(CheckedOrder in "checked": #[bigtable(codec = Json)] lines: CheckedLines = 10,);
 sample!(WithToken in "revised": revision: String = 16, text: String = 24,);
 
-#[derive(BigtableEntity, Debug, PartialEq)]
-#[bigtable(table = "features")]
-pub struct Features {
-    #[row_key]
-    id: String,
-    #[bigtable(family = "f", columns)]
-    pub values: BTreeMap<String, i64>,
+macro_rules! map_sample {
+    ($name:ident in $table:literal: $entries:literal entries) => {
+        #[derive(BigtableEntity, Debug, PartialEq)]
+        #[bigtable(table = $table)]
+        pub struct $name {
+            #[row_key]
+            id: String,
+            #[bigtable(family = "f", columns)]
+            pub values: BTreeMap<String, i64>,
+        }
+
+        impl Sample for $name {
+            keyed_by_text!();
+            const TABLE: &str = $table;
+            const IS_MAP: bool = true;
+
+            fn new(number: u64) -> Self {
+                let entry = |at| (format!("feature_{at}"), Manual::sample(number + at, 8));
+                Self { id: text_id(number), values: (0..$entries).map(entry).collect() }
+            }
+
+            fn write_cells(&self, mut cell: impl FnMut(&str, Vec<u8>)) {
+                self.values.iter().for_each(|(name, value)| cell(name, value.write()));
+            }
+
+            fn from_cells(key: Vec<u8>, cells: Vec<RowCell>) -> Option<Self> {
+                let entry =
+                    |cell: RowCell| Manual::read(cell.qualifier).zip(Manual::read(cell.value));
+                let values = cells.into_iter().map(entry).collect::<Option<_>>()?;
+                Some(Self { id: Manual::read(key)?, values })
+            }
+        }
+    };
 }
 
-impl Sample for Features {
-    keyed_by_text!();
-    const TABLE: &str = "features";
-    const IS_MAP: bool = true;
-
-    fn new(number: u64) -> Self {
-        let entry = |at| (format!("feature_{at}"), Manual::sample(number + at, 8));
-        Self { id: text_id(number), values: (0..50).map(entry).collect() }
-    }
-
-    fn write_cells(&self, mut cell: impl FnMut(&str, Vec<u8>)) {
-        self.values.iter().for_each(|(name, value)| cell(name, value.write()));
-    }
-
-    fn from_cells(key: Vec<u8>, cells: Vec<RowCell>) -> Option<Self> {
-        let entry = |cell: RowCell| Manual::read(cell.qualifier).zip(Manual::read(cell.value));
-        let values = cells.into_iter().map(entry).collect::<Option<_>>()?;
-        Some(Self { id: Manual::read(key)?, values })
-    }
-}
+map_sample!(Features in "features": 50 entries);
+map_sample!(FewFeatures in "few-features": 3 entries);
