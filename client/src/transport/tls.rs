@@ -38,3 +38,25 @@ fn built_in_provider() -> Option<Arc<CryptoProvider>> {
     let _ = rustls::crypto::ring::default_provider().install_default();
     CryptoProvider::get_default().cloned()
 }
+
+#[cfg(all(test, feature = "ring", not(feature = "aws-lc-rs")))]
+mod tests {
+    use google_cloud_auth::credentials::user_account;
+    use tokio::net::TcpSocket;
+
+    use crate::transport::Tokens;
+
+    #[tokio::test]
+    async fn ring_serves_googles_auth_library_too() {
+        super::tls_config(Vec::new()).unwrap();
+        let closed = TcpSocket::new_v4().unwrap();
+        closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+        let file = serde_json::json!({
+            "type": "authorized_user", "client_id": "a", "client_secret": "b", "refresh_token": "c",
+            "token_uri": format!("http://{}", closed.local_addr().unwrap()),
+        });
+        // With no provider, its task would panic before it got as far as the socket.
+        let failure = Tokens::given(user_account::Builder::new(file).build().unwrap()).get().await;
+        assert!(failure.unwrap_err().says("connection refused"));
+    }
+}
