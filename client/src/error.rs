@@ -41,7 +41,7 @@ pub enum ErrorKind {
     AlreadyExists,
     /// A revision or condition did not match. Nothing was written.
     Conflict,
-    /// A conditional write or an increment was sent, and may or may not have been applied.
+    /// A write that cannot be repeated was sent, and may or may not have been applied.
     OutcomeUnknown,
     /// The deadline passed. A plain write may still have been applied.
     Timeout,
@@ -62,7 +62,7 @@ pub enum ErrorKind {
     /// A client setting is wrong, or the server's certificate was refused.
     Config,
     /// The server or this client has more work than it can finish in time, and turned this call
-    /// away.
+    /// away. If that was a retry, a plain write may still have been applied.
     Overloaded,
     /// The server's reply broke the protocol.
     Protocol,

@@ -54,6 +54,14 @@ impl Client {
     /// Makes a client with Google's default credentials, or for the emulator at
     /// `BIGTABLE_EMULATOR_HOST` if that is set.
     ///
+    /// ```no_run
+    /// # use bigtable_entity_client as bigtable_entity;
+    /// # use bigtable_entity::Client;
+    /// # async fn run() -> Result<(), Box<dyn std::error::Error>> {
+    /// let client = Client::connect("my-project", "my-instance").await?;
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for [`ClientBuilder::connect`].
@@ -62,6 +70,15 @@ impl Client {
     }
 
     /// Starts a client with settings of its own.
+    ///
+    /// ```no_run
+    /// # use bigtable_entity_client as bigtable_entity;
+    /// # use bigtable_entity::Client;
+    /// # async fn run() -> Result<(), Box<dyn std::error::Error>> {
+    /// let builder = Client::builder("my-project", "my-instance").app_profile("serving");
+    /// let client = builder.connect().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn builder(project: impl Into<String>, instance: impl Into<String>) -> ClientBuilder {
         ClientBuilder::new(project.into(), instance.into())
     }
@@ -69,7 +86,15 @@ impl Client {
     /// A clone whose operations give up after `timeout`, retries included. The default is 60 s.
     ///
     /// Bulk calls allow this long for each batch. A scan's stream allows it for each wait for
-    /// progress, where the default is 5 minutes.
+    /// progress. There, and for `ensure_table` and sampling keys, the default is 5 minutes.
+    ///
+    /// ```no_run
+    /// # use bigtable_entity_client as bigtable_entity;
+    /// # use bigtable_entity::Client;
+    /// # async fn run(client: Client) -> Result<(), Box<dyn std::error::Error>> {
+    /// let hurried = client.with_timeout(std::time::Duration::from_millis(500));
+    /// # Ok(()) }
+    /// ```
     #[must_use]
     pub fn with_timeout(&self, timeout: Duration) -> Self {
         Self { timeout: Some(timeout.min(LONGEST_TIMEOUT)), ..self.clone() }
@@ -79,6 +104,15 @@ impl Client {
     ///
     /// The client's [table prefix](ClientBuilder::table_prefix) still applies. If the name is not
     /// valid, operations on `E` say so.
+    ///
+    /// ```no_run
+    /// # use bigtable_entity_client as bigtable_entity;
+    /// # use bigtable_entity::Client;
+    /// # async fn run(client: Client) -> Result<(), Box<dyn std::error::Error>> {
+    /// # struct User;
+    /// let migrated = client.with_table::<User>("users-v2");
+    /// # Ok(()) }
+    /// ```
     #[must_use]
     pub fn with_table<E: 'static>(&self, table: impl AsRef<str>) -> Self {
         let mut client = self.clone();
@@ -126,6 +160,16 @@ impl Client {
     ///
     /// It does not retry. Each request needs its own table name, app profile and
     /// `x-goog-request-params` header. Its types change with tonic's releases.
+    ///
+    /// ```no_run
+    /// # use bigtable_entity_client as bigtable_entity;
+    /// # use bigtable_entity::Client;
+    /// # async fn run(client: Client) -> Result<(), Box<dyn std::error::Error>> {
+    /// let name = "projects/my-project/instances/my-instance".into();
+    /// let request = bigtable_entity::raw::v2::PingAndWarmRequest { name, ..Default::default() };
+    /// client.raw().ping_and_warm(request).await?;
+    /// # Ok(()) }
+    /// ```
     #[cfg(feature = "unstable-raw")]
     #[must_use]
     pub fn raw(&self) -> crate::raw::v2::bigtable_client::BigtableClient<crate::raw::RawChannel> {

@@ -35,6 +35,7 @@ fn built_in_provider() -> Option<Arc<CryptoProvider>> {
 fn built_in_provider() -> Option<Arc<CryptoProvider>> {
     // This fails only if another thread has just installed one, which will do as well.
     #[cfg(feature = "ring")]
+    #[allow(deprecated, reason = "rustls prefers post-quantum algorithms, but the program chose")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     CryptoProvider::get_default().cloned()
 }
