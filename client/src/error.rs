@@ -85,6 +85,14 @@ impl Error {
         Self::new(ErrorKind::Config, message)
     }
 
+    pub(crate) fn no_credentials(reason: &str) -> Self {
+        let message = format!(
+            "no usable Google credentials: {reason}. Run `gcloud auth application-default login`, set \
+             GOOGLE_APPLICATION_CREDENTIALS to a key file, or set BIGTABLE_EMULATOR_HOST to use the emulator"
+        );
+        Self::new(ErrorKind::Credentials, message)
+    }
+
     pub(crate) fn with_status(mut self, status: Option<tonic::Status>) -> Self {
         Arc::make_mut(&mut self.0).status = status;
         self

@@ -14,7 +14,9 @@ mod error;
 mod limits;
 mod multi_get;
 mod position;
+mod position_text;
 mod read;
+mod stats;
 mod text_form;
 mod transport;
 mod untyped;
@@ -23,12 +25,12 @@ mod wire;
 mod write;
 
 pub use bulk::{BulkError, BulkFailure, BulkWrite, Progress};
-pub use call::CallStats;
 pub use client::{Client, ClientBuilder, Table};
 pub use error::{Error, ErrorKind, Result};
 /// Google's credentials and their builders, for [`ClientBuilder::credentials`].
 pub use google_cloud_auth::credentials;
 pub use position::{Cursor, Shard};
+pub use stats::CallStats;
 pub use tonic::Code;
 pub use untyped::{Cell, ReadRows, Row, RowMutations, RowStream};
 

@@ -35,8 +35,6 @@ pub const MUTATIONS: Limit =
 
 pub(crate) const FILTER_DEPTH: usize = 20;
 pub(crate) const TABLE_ID_LENGTH: usize = 50;
-/// The size of the largest row, and of the largest gRPC message that Google's clients accept.
-pub(crate) const MESSAGE: usize = 256 * MIB;
 /// Google's advice. This many of the longest keys and the largest filter fit in the 512 KiB that
 /// a read request may take.
 pub(crate) const KEYS_PER_READ: usize = 100;

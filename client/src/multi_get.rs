@@ -5,8 +5,8 @@ use futures::stream::{FuturesUnordered, StreamExt};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::call::{DEFAULT_TIMEOUT, Deadline, Policy};
-use crate::client::Table;
+use crate::call::{Deadline, Policy};
+use crate::client::{DEFAULT_TIMEOUT, Table};
 use crate::error::{Error, Result};
 use crate::limits::KEYS_PER_READ;
 use crate::read::Rows;

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::{DEFAULT_TIMEOUT, LONG_TIMEOUT};
 use crate::backoff::Backoff;
-use crate::client::Table;
+use crate::client::{DEFAULT_TIMEOUT, LONG_TIMEOUT, Table};
 
 /// The time at which an operation gives up. All of its calls share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

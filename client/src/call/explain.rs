@@ -7,18 +7,10 @@ use crate::client::Table;
 use crate::error::{Error, ErrorKind};
 use crate::transport::{Cause, Failure};
 
-pub fn no_credentials(reason: &str) -> Error {
-    let message = format!(
-        "no usable Google credentials: {reason}. Run `gcloud auth application-default login`, set \
-         GOOGLE_APPLICATION_CREDENTIALS to a key file, or set BIGTABLE_EMULATOR_HOST to use the emulator"
-    );
-    Error::new(ErrorKind::Credentials, message)
-}
-
 pub fn error(table: &Table, policy: Policy, failure: Failure) -> Error {
     let detail = failure.status.message();
     if let Cause::Credentials { .. } = failure.cause {
-        return no_credentials(detail).with_status(Some(failure.status));
+        return Error::no_credentials(detail).with_status(Some(failure.status));
     }
     // `ensure_table` is safe to run again, whatever became of its changes.
     let is_unsafe_to_repeat = policy.effect == Effect::Once

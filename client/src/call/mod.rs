@@ -6,15 +6,13 @@ mod operation;
 mod policy;
 mod retry;
 mod silence;
-mod stats;
+mod tally;
 mod trace;
 
 pub use deadline::Deadline;
-pub(crate) use explain::no_credentials;
 pub(crate) use operation::Operation;
-pub(crate) use policy::{DEFAULT_TIMEOUT, Effect, LONG_TIMEOUT, Policy, Rpc};
+pub(crate) use policy::{Effect, Policy};
 pub(crate) use retry::is_retryable;
-pub use stats::CallStats;
-pub(crate) use stats::Observer;
 
 pub(crate) use crate::transport::Lane;
+pub(crate) use crate::wire::Rpc;

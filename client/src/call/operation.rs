@@ -9,10 +9,10 @@ use tokio::time::{Instant, sleep, timeout_at};
 use tonic::Code;
 use tracing::Span;
 
-use super::stats::Tally;
-use super::{DEFAULT_TIMEOUT, Deadline, Lane, Policy, Rpc, explain, is_retryable, trace};
+use super::tally::Tally;
+use super::{Deadline, Lane, Policy, Rpc, explain, is_retryable, trace};
 use crate::backoff::Backoff;
-use crate::client::{Table, keep_cookies};
+use crate::client::{DEFAULT_TIMEOUT, Table, keep_cookies};
 use crate::error::{Error, Result};
 use crate::transport::{Ask, Call, Cause, Channel, ConnectionId, Failure, Outbound};
 use crate::wire::{self, Malformed};

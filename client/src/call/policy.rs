@@ -1,62 +1,8 @@
-//! The calls that this crate makes, and how each use of one may be repeated.
+//! How each use of a call is sent, and may be repeated.
 
 use std::time::Duration;
 
-use super::Lane;
-
-pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-/// The default for sampling keys, for changing a table, and for a scan to make progress.
-pub const LONG_TIMEOUT: Duration = Duration::from_secs(5 * 60);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rpc {
-    ReadRows,
-    SampleRowKeys,
-    MutateRow,
-    MutateRows,
-    CheckAndMutateRow,
-    ReadModifyWriteRow,
-    GetTable,
-    CreateTable,
-    ModifyColumnFamilies,
-    DeleteTable,
-    ListTables,
-}
-
-impl Rpc {
-    pub fn path(self) -> &'static str {
-        match self {
-            Self::ReadRows => "/google.bigtable.v2.Bigtable/ReadRows",
-            Self::SampleRowKeys => "/google.bigtable.v2.Bigtable/SampleRowKeys",
-            Self::MutateRow => "/google.bigtable.v2.Bigtable/MutateRow",
-            Self::MutateRows => "/google.bigtable.v2.Bigtable/MutateRows",
-            Self::CheckAndMutateRow => "/google.bigtable.v2.Bigtable/CheckAndMutateRow",
-            Self::ReadModifyWriteRow => "/google.bigtable.v2.Bigtable/ReadModifyWriteRow",
-            Self::GetTable => "/google.bigtable.admin.v2.BigtableTableAdmin/GetTable",
-            Self::CreateTable => "/google.bigtable.admin.v2.BigtableTableAdmin/CreateTable",
-            Self::ModifyColumnFamilies => {
-                "/google.bigtable.admin.v2.BigtableTableAdmin/ModifyColumnFamilies"
-            }
-            Self::DeleteTable => "/google.bigtable.admin.v2.BigtableTableAdmin/DeleteTable",
-            Self::ListTables => "/google.bigtable.admin.v2.BigtableTableAdmin/ListTables",
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        self.path().rsplit('/').next().unwrap_or_default()
-    }
-
-    pub fn is_admin(self) -> bool {
-        matches!(
-            self,
-            Self::GetTable
-                | Self::CreateTable
-                | Self::ModifyColumnFamilies
-                | Self::DeleteTable
-                | Self::ListTables
-        )
-    }
-}
+use super::{Lane, Rpc};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {

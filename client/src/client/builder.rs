@@ -10,8 +10,8 @@ use rustls::pki_types::pem::PemObject;
 
 use super::table::Instance;
 use super::{Client, Clock, ServerClock, Shared};
-use crate::call::{CallStats, Observer, no_credentials};
 use crate::error::{Error, Result};
+use crate::stats::{CallStats, Observer};
 use crate::transport::{self, Address, Channel, Endpoint, Security, Tokens};
 
 const EMULATOR_VARIABLE: &str = "BIGTABLE_EMULATOR_HOST";
@@ -239,7 +239,7 @@ impl ClientBuilder {
             Some(credentials) => Tokens::given(credentials.clone()),
             None => Tokens::google_default()
                 .await
-                .map_err(|failure| no_credentials(failure.status.message()))?,
+                .map_err(|failure| Error::no_credentials(failure.status.message()))?,
         };
         Ok(Security::Tls { config, tokens: Arc::new(tokens) })
     }

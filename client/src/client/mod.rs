@@ -16,11 +16,14 @@ pub use builder::ClientBuilder;
 pub(crate) use headers::keep_cookies;
 pub use table::{Table, now, server_now};
 
-use crate::call::Observer;
 use crate::error::Result;
+use crate::stats::Observer;
 use crate::transport::Channel;
 use table::Names;
 
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// The default for sampling keys, for changing a table, and for a scan to make progress.
+pub(crate) const LONG_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 /// Keeps deadlines from overflowing.
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
@@ -176,10 +179,10 @@ impl Client {
         let channel = crate::raw::RawChannel {
             channel: self.shared.data.clone(),
             headers: headers::common(),
-            timeout: self.timeout.unwrap_or(crate::call::DEFAULT_TIMEOUT),
+            timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT),
         };
         crate::raw::v2::bigtable_client::BigtableClient::new(channel)
-            .max_decoding_message_size(crate::limits::MESSAGE)
+            .max_decoding_message_size(crate::wire::LARGEST_MESSAGE)
     }
 }
 

@@ -9,11 +9,10 @@ use http::uri::PathAndQuery;
 use prost::Message;
 
 use super::{Shared, headers};
-use crate::call::Rpc;
 use crate::error::{Error, Quoted, Result};
 use crate::limits::TABLE_ID_LENGTH;
 use crate::transport::{Channel, Outbound};
-use crate::wire::{Request, data};
+use crate::wire::{Request, Rpc, data};
 
 pub(super) struct Instance {
     pub name: String,

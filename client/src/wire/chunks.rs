@@ -6,16 +6,16 @@ use bytes::Bytes;
 
 use super::Malformed;
 use super::chunk::{self, Chunk, PlainCell};
+use super::frames::LARGEST_MESSAGE;
 use super::protobuf::{DELIMITED, Fields, INVALID};
 use super::row::{CellSpans, RawRow, Span};
-use crate::limits;
 
 /// The fields of `ReadRowsResponse`.
 const CHUNKS: u64 = 1;
 const LAST_SCANNED_ROW_KEY: u64 = 2;
 
 /// A row may take 256 MiB, and the responses that hold its two ends carry other rows too.
-const MOST_HELD: usize = 2 * limits::MESSAGE;
+const MOST_HELD: usize = 2 * LARGEST_MESSAGE;
 
 pub enum Event<'a> {
     /// [`Merger::row`] is whole.

@@ -3,10 +3,11 @@
 use bytes::{Buf, BufMut, Bytes};
 
 use super::Malformed;
-use crate::limits;
 
 /// A compression flag and a big-endian length come before each message.
 pub const PREFIX: usize = 5;
+/// The size of the largest row, and of the largest gRPC message that Google's clients accept.
+pub const LARGEST_MESSAGE: usize = 256 << 20;
 
 #[derive(Default)]
 pub struct Deframer {
@@ -39,7 +40,7 @@ impl Deframer {
         if compressed != 0 {
             return Err(Malformed("a message is compressed, which was not offered"));
         }
-        if length > limits::MESSAGE {
+        if length > LARGEST_MESSAGE {
             return Err(Malformed("a message is larger than 256 MiB"));
         }
 

@@ -14,6 +14,7 @@ mod ranges;
 mod read;
 mod request;
 mod row;
+mod rpc_names;
 mod selection;
 mod statuses;
 
@@ -22,6 +23,8 @@ pub(crate) use bigtable_proto::google::bigtable::v2 as data;
 pub(crate) use bigtable_proto::google::rpc;
 
 pub(crate) use frames::Deframer;
+#[cfg(feature = "unstable-raw")]
+pub(crate) use frames::LARGEST_MESSAGE;
 pub(crate) use keys::KeyList;
 pub use mutation::{ColumnName, Deletion, Mutations, Stamp};
 pub use range::KeyRange;
@@ -29,6 +32,7 @@ pub use ranges::KeyRanges;
 pub(crate) use read::ReadState;
 pub(crate) use request::{Request, WriteKind, put_entry_token};
 pub use row::{RawCell, RawRow};
+pub(crate) use rpc_names::Rpc;
 pub(crate) use selection::Selection;
 pub(crate) use statuses::for_each_status;
 

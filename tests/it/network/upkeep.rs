@@ -2,7 +2,6 @@
 
 use prost::Message;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
 
 use super::*;
 
@@ -70,10 +69,8 @@ async fn ping_counting_relay(
     relay::listen(move |near| {
         let pings = pings.clone();
         async move {
-            let far = TcpStream::connect(target).await?;
-            [&near, &far].into_iter().try_for_each(|socket| socket.set_nodelay(true))?;
-            let ((mut from_near, mut to_near), (mut from_far, mut to_far)) =
-                (near.into_split(), far.into_split());
+            let [(mut from_near, mut to_near), (mut from_far, mut to_far)] =
+                relay::bridge(near, target).await?;
             let upload = async {
                 let mut rest = PREFACE;
                 loop {

@@ -1,7 +1,6 @@
 //! How far a scan's reply may run ahead of its reader.
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
 
 use super::*;
 
@@ -45,10 +44,8 @@ async fn counting_relay(
     relay::listen(move |near| {
         let downloaded = downloaded.clone();
         async move {
-            let far = TcpStream::connect(target).await?;
-            [&near, &far].into_iter().try_for_each(|socket| socket.set_nodelay(true))?;
-            let ((mut from_near, mut to_near), (mut from_far, mut to_far)) =
-                (near.into_split(), far.into_split());
+            let [(mut from_near, mut to_near), (mut from_far, mut to_far)] =
+                relay::bridge(near, target).await?;
             let download = async {
                 let mut buffer = vec![0; 1 << 20];
                 while let length @ 1.. = from_far.read(&mut buffer).await? {

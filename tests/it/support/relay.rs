@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
@@ -26,6 +27,16 @@ where
         }
     });
     Ok(Relay { address, _task: AbortOnDropHandle::new(task) })
+}
+
+/// Connects onward, and gives the halves of the near socket and of the far one.
+pub async fn bridge(
+    near: TcpStream,
+    target: SocketAddr,
+) -> Outcome<[(OwnedReadHalf, OwnedWriteHalf); 2]> {
+    let sockets = [near, TcpStream::connect(target).await?];
+    sockets.iter().try_for_each(|socket| socket.set_nodelay(true))?;
+    Ok(sockets.map(TcpStream::into_split))
 }
 
 /// Accepts connections and never answers.
