@@ -41,9 +41,12 @@ pub async fn dial(endpoint: &Endpoint, on_change: OnChange) -> Result<Connection
 }
 
 fn failure(endpoint: &Endpoint, error: io::Error) -> Failure {
-    let is_tls = error.get_ref().is_some_and(|inner| inner.is::<rustls::Error>());
     let unreachable = Cause::Unreachable { ever_reached: endpoint.was_ever_reached() };
-    Failure::local(if is_tls { Cause::Tls } else { unreachable }, error)
+    Failure::local(if is_tls(&error) { Cause::Tls } else { unreachable }, error)
+}
+
+fn is_tls(error: &io::Error) -> bool {
+    error.get_ref().is_some_and(|inner| inner.is::<rustls::Error>())
 }
 
 async fn open(endpoint: &Endpoint, on_change: &OnChange) -> io::Result<Connection> {
@@ -92,6 +95,8 @@ where
         let next_start = Instant::now() + HEAD_START * (1 << repeats);
         while let Ok(Some(outcome)) = timeout_at(next_start, attempts.next()).await {
             match outcome {
+                // This is the cause to report, whatever becomes of the other addresses.
+                Err(error) if is_tls(&error) => return Err(error),
                 Err(_) if has_untried => break,
                 Err(_) if !attempts.is_empty() => {}
                 outcome => return outcome,
@@ -126,9 +131,10 @@ mod tests {
     enum Target {
         Dark,
         Refusing,
+        Untrusted,
         Working,
     }
-    use Target::{Dark, Refusing, Working};
+    use Target::{Dark, Refusing, Untrusted, Working};
 
     /// How many milliseconds it takes, and whether it connects.
     async fn dial(targets: &[Target]) -> (u128, bool) {
@@ -137,6 +143,7 @@ mod tests {
             match target {
                 Dark => std::future::pending().await,
                 Refusing => Err(io::ErrorKind::ConnectionRefused.into()),
+                Untrusted => Err(io::Error::other(rustls::Error::NoCertificatesPresented)),
                 Working => Ok(()),
             }
         });
@@ -150,6 +157,7 @@ mod tests {
         assert_eq!(dial(&[Dark, Working]).await, (250, true));
         assert_eq!(dial(&[Dark, Refusing, Dark, Working]).await, (500, true));
         assert_eq!(dial(&[Refusing, Refusing]).await, (0, false));
+        assert_eq!(dial(&[Untrusted, Dark]).await, (0, false));
         assert_eq!(dial(&[]).await, (0, false));
     }
 }
