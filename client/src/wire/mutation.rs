@@ -3,18 +3,25 @@
 use prost::Message;
 
 use super::WriteKind;
-use super::data::mutation::{
-    AddToCell, DeleteFromColumn, DeleteFromFamily, DeleteFromRow, Mutation, SetCell,
+use super::data::mutation::{DeleteFromColumn, DeleteFromFamily, DeleteFromRow, Mutation, SetCell};
+use super::data::{self, TimestampRange};
+use super::protobuf::{
+    field_size, number_size, put_bytes, put_header, put_number, put_present_number,
 };
-use super::data::value::Kind;
-use super::data::{self, TimestampRange, Value};
-use super::protobuf::{field_size, put_bytes, put_header, put_number};
 
-/// The field of `Mutation` that holds a `SetCell`, and the fields of that.
+/// The fields of `Mutation`.
 const SET_CELL: u8 = 1;
+const DELETE_FROM_COLUMN: u8 = 2;
+const ADD_TO_CELL: u8 = 5;
+/// The fields that those three messages have in common.
+const FAMILY: u8 = 1;
 const QUALIFIER: u8 = 2;
 const TIMESTAMP: u8 = 3;
 const VALUE: u8 = 4;
+/// The fields of `Value`.
+const INT_VALUE: u8 = 6;
+const RAW_VALUE: u8 = 8;
+const RAW_TIMESTAMP: u8 = 9;
 
 /// The encoded family and qualifier fields of a `SetCell`.
 pub struct ColumnName(Vec<u8>);
@@ -111,21 +118,40 @@ impl<'a> Mutations<'a> {
 
     /// Adds one of Google's generated mutations.
     pub(crate) fn push(&mut self, mutation: &data::Mutation) {
-        *self.count += 1;
-        put_header(self.out, self.field, mutation.encoded_len());
-        mutation.encode_raw(self.out);
+        // The commonest two are written here, since prost would measure each of them twice.
+        match &mutation.mutation {
+            Some(Mutation::SetCell(set)) => {
+                let stamp = Stamp::new(set.timestamp_micros);
+                let name = name_size(&set.family_name, &set.column_qualifier);
+                self.open(SET_CELL, name + stamp.length + size_unless_empty(&set.value));
+                self.put_name(&set.family_name, &set.column_qualifier);
+                self.put_stamp(&stamp);
+                self.put_unless_empty(VALUE, &set.value);
+            }
+            Some(Mutation::DeleteFromColumn(delete)) if delete.time_range.is_none() => {
+                self.delete_column(&delete.family_name, &delete.column_qualifier);
+            }
+            _ => {
+                *self.count += 1;
+                put_header(self.out, self.field, mutation.encoded_len());
+                mutation.encode_raw(self.out);
+            }
+        }
     }
 
     /// Adds to the sum at timestamp 0 in an aggregate family. The write must be delivered once.
     pub fn add_to_cell(&mut self, family: &str, qualifier: &[u8], amount: i64) {
-        let value = |kind| Some(Value { kind: Some(kind), ..Value::default() });
-        let add = AddToCell {
-            family_name: family.into(),
-            column_qualifier: value(Kind::RawValue(qualifier.into())),
-            timestamp: value(Kind::RawTimestampMicros(0)),
-            input: value(Kind::IntValue(amount)),
-        };
-        self.push(&data::Mutation { mutation: Some(Mutation::AddToCell(add)) });
+        let (name, time, input) =
+            (field_size(qualifier.len()), number_size(0), number_size(amount as u64));
+        let sizes = [family.len(), name, time, input].map(field_size);
+        self.open(ADD_TO_CELL, sizes.iter().sum());
+        put_bytes(self.out, FAMILY, family.as_bytes());
+        put_header(self.out, QUALIFIER, name);
+        put_bytes(self.out, RAW_VALUE, qualifier);
+        put_header(self.out, TIMESTAMP, time);
+        put_present_number(self.out, RAW_TIMESTAMP, 0);
+        put_header(self.out, VALUE, input);
+        put_present_number(self.out, INT_VALUE, amount as u64);
     }
 
     /// Adds a deletion.
@@ -135,55 +161,123 @@ impl<'a> Mutations<'a> {
         put_bytes(self.out, self.field, &deletion.0);
     }
 
+    /// Deletes every cell of a column whose name is not known ahead of time.
+    pub fn delete_column(&mut self, family: &str, qualifier: &[u8]) {
+        self.open(DELETE_FROM_COLUMN, name_size(family, qualifier));
+        self.put_name(family, qualifier);
+    }
+
     /// Sets a cell. `qualifier` is for a map's entry, whose `name` holds the family alone.
     #[inline(always)]
     pub fn set(&mut self, name: &ColumnName, qualifier: &[u8], stamp: &Stamp, value: &[u8]) {
-        // As prost does, leave out the fields that are empty or zero.
-        let size_of = |bytes: &[u8]| if bytes.is_empty() { 0 } else { field_size(bytes.len()) };
-        let size = name.len() + size_of(qualifier) + stamp.length + size_of(value);
-
-        *self.count += 1;
-        self.out.reserve(field_size(field_size(size)) + stamp.bytes.len());
-        put_header(self.out, self.field, field_size(size));
-        put_header(self.out, SET_CELL, size);
+        let size =
+            name.len() + size_unless_empty(qualifier) + stamp.length + size_unless_empty(value);
+        self.open(SET_CELL, size);
         self.out.extend_from_slice(&name.0);
-        if !qualifier.is_empty() {
-            put_bytes(self.out, QUALIFIER, qualifier);
-        }
+        self.put_unless_empty(QUALIFIER, qualifier);
+        self.put_stamp(stamp);
+        self.put_unless_empty(VALUE, value);
+    }
+
+    /// Starts a mutation of this kind, whose fields take `size` bytes.
+    #[inline(always)]
+    fn open(&mut self, kind: u8, size: usize) {
+        *self.count += 1;
+        self.out.reserve(field_size(field_size(size)) + size_of::<Stamp>());
+        put_header(self.out, self.field, field_size(size));
+        put_header(self.out, kind, size);
+    }
+
+    #[inline(always)]
+    fn put_name(&mut self, family: &str, qualifier: &[u8]) {
+        self.put_unless_empty(FAMILY, family.as_bytes());
+        self.put_unless_empty(QUALIFIER, qualifier);
+    }
+
+    #[inline(always)]
+    fn put_stamp(&mut self, stamp: &Stamp) {
         // A copy of fixed size is one instruction, and one of any other size is a call.
         let end = self.out.len() + stamp.length;
         self.out.extend_from_slice(&stamp.bytes);
         self.out.truncate(end);
-        if !value.is_empty() {
-            put_bytes(self.out, VALUE, value);
+    }
+
+    /// As prost does, this leaves out a field that is empty.
+    #[inline(always)]
+    fn put_unless_empty(&mut self, field: u8, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            put_bytes(self.out, field, bytes);
         }
     }
 }
 
+#[inline]
+fn size_unless_empty(bytes: &[u8]) -> usize {
+    if bytes.is_empty() { 0 } else { field_size(bytes.len()) }
+}
+
+fn name_size(family: &str, qualifier: &[u8]) -> usize {
+    size_unless_empty(family.as_bytes()) + size_unless_empty(qualifier)
+}
+
 #[cfg(test)]
 mod tests {
+    use super::data::mutation::AddToCell;
+    use super::data::value::Kind;
     use super::*;
 
-    #[test]
-    fn mutations_decode_as_googles_types() {
+    #[track_caller]
+    fn assert_writes(expected: &Mutation, write: impl Fn(&mut Mutations<'_>)) {
         let (mut out, mut count) = (Vec::new(), 0);
         let mut mutations = Mutations::new(&mut out, &mut count, WriteKind::Single);
-        let name = ColumnName::new("f", b"q");
-        for stamp in [Stamp::SERVER_TIME, Stamp::ZERO, Stamp::new(5000)] {
-            mutations.set(&name, &[], &stamp, b"v");
-        }
-        mutations.add_to_cell("sums", b"q", -3);
+        let expected = data::Mutation { mutation: Some(expected.clone()) };
+        write(&mut mutations);
+        mutations.push(&expected);
+        write(&mut mutations);
+        let request = data::MutateRowRequest { mutations: vec![expected; 3], ..Default::default() };
+        assert_eq!((out, count), (request.encode_to_vec(), 3));
+    }
 
-        let decoded = data::MutateRowRequest::decode(&out[..]).unwrap().mutations;
-        let mut decoded = decoded.into_iter().map(|mutation| mutation.mutation.unwrap());
-        for timestamp_micros in [-1, 0, 5000] {
-            let (family_name, column_qualifier, value) = ("f".into(), b"q".into(), b"v".into());
-            let set = SetCell { family_name, column_qualifier, timestamp_micros, value };
-            assert_eq!(decoded.next(), Some(Mutation::SetCell(set)));
+    #[test]
+    fn a_cell_of_any_size_has_the_bytes_that_prost_gives() {
+        let stamps = [(-1, Stamp::SERVER_TIME), (0, Stamp::ZERO), (5000, Stamp::new(5000))];
+        for (name, value) in (0..70).flat_map(|name| (0..140).map(move |value| (name, value))) {
+            let (timestamp_micros, stamp) = stamps[(name + value) % 3];
+            let (name, value) = (vec![b'q'; name], vec![b'v'; value]);
+            let (family_name, column_qualifier) = ("f".into(), name.clone());
+            let set = Mutation::SetCell(SetCell {
+                family_name,
+                column_qualifier,
+                timestamp_micros,
+                value: value.clone(),
+            });
+            assert_writes(&set, |out| out.set(&ColumnName::new("f", &name), &[], &stamp, &value));
+            assert_writes(&set, |out| out.set(&ColumnName::new("f", &[]), &name, &stamp, &value));
         }
-        let Some(Mutation::AddToCell(add)) = decoded.next() else { panic!("no add") };
-        assert_eq!(add.timestamp.unwrap().kind, Some(Kind::RawTimestampMicros(0)));
-        assert_eq!(add.input.unwrap().kind, Some(Kind::IntValue(-3)));
-        assert_eq!(count, 4);
+    }
+
+    #[test]
+    fn so_do_deletions_and_adds() {
+        for name in (0..140).map(|length| vec![b'q'; length]) {
+            let (family_name, column_qualifier) = ("f".into(), name.clone());
+            let delete = Mutation::DeleteFromColumn(DeleteFromColumn {
+                family_name,
+                column_qualifier,
+                time_range: None,
+            });
+            assert_writes(&delete, |out| out.delete(&Deletion::column("f", &name, None)));
+            assert_writes(&delete, |out| out.delete_column("f", &name));
+
+            for amount in [0, 1, 300, -3] {
+                let value = |kind| Some(data::Value { kind: Some(kind), ..Default::default() });
+                let add = AddToCell {
+                    family_name: "f".into(),
+                    column_qualifier: value(Kind::RawValue(name.clone())),
+                    timestamp: value(Kind::RawTimestampMicros(0)),
+                    input: value(Kind::IntValue(amount)),
+                };
+                assert_writes(&Mutation::AddToCell(add), |out| out.add_to_cell("f", &name, amount));
+            }
+        }
     }
 }

@@ -26,9 +26,19 @@ fn put_varint(out: &mut impl BufMut, mut value: u64) {
 /// Writes a number. Like every writer here, it takes field numbers below 16 only.
 pub fn put_number(out: &mut impl BufMut, field: u8, value: u64) {
     if value != 0 {
-        out.put_u8(field << 3 | VARINT);
-        put_varint(out, value);
+        put_present_number(out, field, value);
     }
+}
+
+/// Writes a number even if it is 0, as a member of a `oneof` must be.
+pub fn put_present_number(out: &mut impl BufMut, field: u8, value: u64) {
+    out.put_u8(field << 3 | VARINT);
+    put_varint(out, value);
+}
+
+/// The size of a field that holds this number.
+pub fn number_size(value: u64) -> usize {
+    1 + (value | 1).ilog2() as usize / 7 + 1
 }
 
 /// Opens a field whose next `length` bytes the caller writes.

@@ -1,9 +1,10 @@
 //! Builds request bodies, gRPC prefix included, in one buffer.
 
+use std::sync::LazyLock;
+
 use bytes::Bytes;
 use prost::Message;
 
-use super::data::Idempotency;
 use super::frames::PREFIX;
 use super::protobuf::{field_size, put_bytes, put_header};
 
@@ -15,6 +16,8 @@ const IDEMPOTENCY: u8 = 8;
 const ENTRY: u8 = 2;
 const ENTRY_KEY: u8 = 1;
 const ENTRY_IDEMPOTENCY: u8 = 3;
+/// The field of `Idempotency`.
+const TOKEN: u8 = 1;
 
 /// The places where a list of mutations can stand.
 #[derive(Clone, Copy)]
@@ -109,7 +112,8 @@ pub fn put_entry_token(mutations: &mut Vec<u8>) {
 
 fn put_token(out: &mut Vec<u8>, field: u8) {
     // `fastrand` seeds itself from little, and two processes must not share a token.
-    let seed = getrandom::u64().unwrap_or_default();
-    let token = [seed.to_le_bytes(), fastrand::u64(..).to_le_bytes()].concat();
-    put_bytes(out, field, &Idempotency { token, start_time: None }.encode_to_vec());
+    static PROCESS: LazyLock<u64> = LazyLock::new(|| getrandom::u64().unwrap_or_default());
+    let token = (u128::from(*PROCESS) << 64 | u128::from(fastrand::u64(..))).to_le_bytes();
+    put_header(out, field, field_size(token.len()));
+    put_bytes(out, TOKEN, &token);
 }

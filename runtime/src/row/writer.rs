@@ -166,11 +166,12 @@ impl<'a> RowWriter<'a> {
         if let Err(error) = check_name(column, qualifier) {
             return self.fail(error);
         }
-        let older = self.dates.event.map(|event| TimestampRange {
-            start_timestamp_micros: 0,
-            end_timestamp_micros: event.micros(),
-        });
-        self.mutations.delete(&Deletion::column(column.family, qualifier, older));
+        let Some(event) = self.dates.event else {
+            return self.mutations.delete_column(column.family, qualifier);
+        };
+        let older =
+            TimestampRange { start_timestamp_micros: 0, end_timestamp_micros: event.micros() };
+        self.mutations.delete(&Deletion::column(column.family, qualifier, Some(older)));
     }
 
     #[inline]
