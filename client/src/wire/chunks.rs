@@ -7,11 +7,12 @@ use bytes::Bytes;
 use super::Malformed;
 use super::chunk::{self, Chunk, PlainCell};
 use super::frames::LARGEST_MESSAGE;
-use super::protobuf::{DELIMITED, Fields, INVALID};
+use super::protobuf::{DELIMITED, Fields, INVALID, split_varint, tag};
 use super::row::{CellSpans, RawRow, Span};
 
 /// The fields of `ReadRowsResponse`.
 const CHUNKS: u64 = 1;
+const CHUNKS_TAG: u8 = tag(CHUNKS, DELIMITED);
 const LAST_SCANNED_ROW_KEY: u64 = 2;
 
 /// A row may take 256 MiB, and the responses that hold its two ends carry other rows too.
@@ -53,7 +54,7 @@ impl Merger {
 
     pub fn next(&mut self) -> Result<Event<'_>, Malformed> {
         loop {
-            if self.take_plain_cells()? {
+            if self.take_plain_cells() {
                 return Ok(Event::Row);
             }
             let mut fields = Fields::new(&self.response, self.at..self.response.len());
@@ -85,27 +86,29 @@ impl Merger {
 
     /// A short cut through the cells that need none of the checks in `merge`. Returns whether the
     /// last one commits its row.
-    fn take_plain_cells(&mut self) -> Result<bool, Malformed> {
+    fn take_plain_cells(&mut self) -> bool {
         let (true, Some(source), None) = (self.in_row, self.source, &self.split) else {
-            return Ok(false);
+            return false;
         };
         let (response, cells, family) = (&self.response[..], &mut self.row.cells, self.cell.family);
         let (before, mut at, mut commit) = (cells.len(), self.at, false);
         let most = before + MOST_HELD.saturating_sub(self.held) / size_of::<CellSpans>();
         while !commit && cells.len() < most {
-            let mut fields = Fields::new(response, at..response.len());
-            let Some((CHUNKS, DELIMITED)) = fields.next()? else { break };
-            let Some(cell) = PlainCell::parse(response, fields.bytes()?) else { break };
+            let Some([CHUNKS_TAG, rest @ ..]) = response.get(at..) else { break };
+            let Some((length, rest)) = split_varint(rest) else { break };
+            let start = response.len() - rest.len();
+            let end = start.saturating_add(length.try_into().unwrap_or(usize::MAX));
+            let Some(cell) = PlainCell::parse(response, start..end) else { break };
             let (qualifier, value) =
                 (Span::new(source, cell.qualifier), Span::new(source, cell.value));
             cells.push(CellSpans { family, qualifier, value, micros: cell.micros });
-            (at, commit) = (fields.position(), cell.commit);
+            (at, commit) = (end, cell.commit);
         }
         if let [.., last] = cells[before..] {
             self.held += (cells.len() - before) * size_of::<CellSpans>();
             (self.at, self.cell, self.in_row) = (at, last, !commit);
         }
-        Ok(commit)
+        commit
     }
 
     /// Returns whether the chunk commits its row.

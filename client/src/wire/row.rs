@@ -81,6 +81,12 @@ impl RawRow {
         self.cells.iter().map(|cell| self.resolve(cell))
     }
 
+    /// The family and the qualifier alone of each cell.
+    #[inline]
+    pub fn names(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        self.cells.iter().map(|cell| (self.bytes(cell.family), self.bytes(cell.qualifier)))
+    }
+
     /// How many cells it has.
     #[inline]
     pub fn cell_count(&self) -> usize {

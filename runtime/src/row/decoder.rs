@@ -2,8 +2,8 @@
 
 use super::{RowReader, Source};
 use crate::Result;
-use crate::encoded::{RawCell, RawRow};
-use crate::schema::{CellName, Schema};
+use crate::encoded::RawRow;
+use crate::schema::Schema;
 use crate::time::Timestamp;
 
 /// The derive's function that builds an entity or its key. It gives `None` if a field does.
@@ -71,11 +71,15 @@ impl Decoder {
         self.found.fill(None);
         // Cells come sorted within a family, so the next one is nearly always the next column.
         let mut next = 0;
-        for (position, cell) in row.cells().enumerate() {
+        for (position, (family, qualifier)) in row.names().enumerate() {
             let named = match cells_by_name.get(next) {
-                Some(expected) if is_named(expected, &cell) => Ok(next),
+                Some(name)
+                    if is_same(&name.qualifier, qualifier) && is_same(name.family, family) =>
+                {
+                    Ok(next)
+                }
                 _ => cells_by_name.binary_search_by(|name| {
-                    (name.family, &*name.qualifier).cmp(&(cell.family, cell.qualifier))
+                    (name.family, &*name.qualifier).cmp(&(family, qualifier))
                 }),
             };
             let column = match named {
@@ -83,19 +87,53 @@ impl Decoder {
                     next = place + 1;
                     cells_by_name[place].column
                 }
-                Err(_) => match self.schema.maps.iter().find(|&&map| columns[map].owns(&cell)) {
+                Err(_) => match self
+                    .schema
+                    .maps
+                    .iter()
+                    .find(|&&map| columns[map].owns(&row.cell(position)))
+                {
                     Some(&map) => map,
                     None => continue,
                 },
             };
-            if !has_expiry || columns[column].is_live(cell.micros, self.now) {
+            if !has_expiry || columns[column].is_live(row.micros(position), self.now) {
                 self.found[column].get_or_insert(position as u32);
             }
         }
     }
 }
 
-#[inline]
-fn is_named(name: &CellName, cell: &RawCell<'_>) -> bool {
-    *name.qualifier == *cell.qualifier && name.family == cell.family
+/// `==` calls `memcmp`, which costs more than comparing the two ends of a short name.
+#[inline(always)]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (bytes.first_chunk(), bytes.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            1 => a[0] == b[0],
+            2..4 => ends::<2>(a) == ends(b),
+            4..8 => ends::<4>(a) == ends(b),
+            8..=16 => ends::<8>(a) == ends(b),
+            _ => a == b,
+        }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_that_differ_in_any_byte_are_told_apart() {
+        for length in 0..20 {
+            let name = vec![7; length];
+            assert!(is_same(&name, &name.clone()) && !is_same(&name, &vec![7; length + 1]));
+            for at in 0..length {
+                let mut other = name.clone();
+                other[at] = 8;
+                assert!(!is_same(&name, &other));
+            }
+        }
+    }
 }

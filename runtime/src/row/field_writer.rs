@@ -62,7 +62,8 @@ impl<'a, 'out> FieldWriter<'a, 'out> {
         }
     }
 
-    #[inline]
+    /// The slot is a constant, so once this is inlined its codec is called directly.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field<T>(&mut self, slot: &Slot<T>, value: &T) {
         let (index, before) = (self.base + slot.index, self.cells);
         match slot.storage {

@@ -2,11 +2,11 @@
 
 use super::slot::{CellCodec, Slot, Storage};
 use super::{Decoder, Source, TimeSlot};
-use crate::Error;
 use crate::encoded::RawCell;
 use crate::key::{PartCodec, Parts};
 use crate::schema::{Column, Lifetime, TimeRole};
 use crate::time::Timestamp;
+use crate::{CodecError, Error};
 
 /// Keeps its error, so that the generated code has none to handle.
 pub struct RowReader<'a> {
@@ -34,7 +34,8 @@ impl<'a> RowReader<'a> {
         part
     }
 
-    #[inline]
+    /// The slot is a constant, so once this is inlined its codec is called directly.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field<T>(&mut self, slot: &Slot<T>) -> Option<T> {
         let index = self.base + slot.index;
         match slot.storage {
@@ -88,7 +89,7 @@ impl<'a> RowReader<'a> {
         time
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn cell<T>(&mut self, codec: &CellCodec<T>, index: usize) -> Option<T> {
         let Some(position) = self.decoder.found[index] else {
             return codec.missing.map(|missing| missing()).or_else(|| self.fail_missing(index));
@@ -100,11 +101,7 @@ impl<'a> RowReader<'a> {
         }
         match (codec.decode)(self.source.row.value(position)) {
             Ok(value) => Some(value),
-            Err(error) => self.fail(self.source.wrong_value(
-                self.column(index),
-                &self.source.row.cell(position),
-                &error,
-            )),
+            Err(error) => self.fail_value(index, position, error),
         }
     }
 
@@ -129,6 +126,12 @@ impl<'a> RowReader<'a> {
     #[inline]
     fn column(&self, index: usize) -> &'static Column {
         &self.decoder.schema.columns[index]
+    }
+
+    #[cold]
+    fn fail_value<T>(&mut self, index: usize, position: usize, error: CodecError) -> Option<T> {
+        let cell = self.source.row.cell(position);
+        self.fail(self.source.wrong_value(self.column(index), &cell, &error))
     }
 
     #[cold]
