@@ -46,6 +46,7 @@ pub fn has_deadlines(rule: Rule, all: &Profile) -> bool {
         _ if rule.asks_for_history() => false,
         Some(..=RECIPE_AGE_MILLIS) => true,
         Some(..=LONGEST_RECIPE_AGE_MILLIS) => all.ahead > 0,
+        _ if all.with_older_versions > 0 && !rule.keeps_one_version() => false,
         _ => all.ahead == all.live && is_dated_ahead(all),
     }
 }
@@ -135,6 +136,13 @@ mod tests {
             chosen(Some(1), false, Profile { far_ahead: 6, ..Profile::default() }),
             [ReadOnly; 2]
         );
+    }
+
+    #[test]
+    fn a_history_that_is_dated_ahead_is_not_given_up_for_deadlines() {
+        let ahead = Profile { live: 9, ahead: 9, far_ahead: 9, ..Profile::default() };
+        assert!(has_deadlines(Rule::default(), &ahead));
+        assert!(!has_deadlines(Rule::default(), &Profile { with_older_versions: 1, ..ahead }));
     }
 
     #[test]
