@@ -161,9 +161,8 @@ async fn damaged_replies_agree_with_prost_or_fail() -> Outcome {
     let valid = response(vec![row("a"), row("bb"), row("ccc")]);
     let edits = prop::collection::vec((0..valid.len(), any::<u8>()), 1..4);
     let mut accepted = 0;
-    for (edits, length) in
-        samples(3000, (edits, prop_oneof![3 => Just(valid.len()), 1 => 0..valid.len()]))
-    {
+    let length = prop_oneof![3 => Just(valid.len()), 1 => 0..valid.len()];
+    check(3000, (edits, length), async |(edits, length)| {
         let mut damaged = valid.clone();
         edits.into_iter().for_each(|(at, byte)| damaged[at] = byte);
         damaged.truncate(length);
@@ -194,7 +193,9 @@ async fn damaged_replies_agree_with_prost_or_fail() -> Outcome {
                 assert_eq!(blobs, rows.collect::<Vec<_>>(), "{damaged:?}");
             }
         }
-    }
+        Ok(())
+    })
+    .await?;
     assert!(accepted > 100);
     Ok(())
 }

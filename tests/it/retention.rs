@@ -1,11 +1,8 @@
 //! Garbage collection rules, expiry, and creating tables.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use admin::bigtable_table_admin_client::BigtableTableAdminClient;
 use admin::gc_rule::{Intersection, Rule, Union};
-use bigtable_admin_proto::google::bigtable::admin::v2 as admin;
 
 use crate::support::*;
 
@@ -118,54 +115,10 @@ async fn collection_changes_no_answer() -> Outcome {
     Ok(session().create(&client).await?)
 }
 
-const INSTANCE: &str = "projects/test-project/instances/test-instance";
-
-fn age(seconds: i64) -> Rule {
-    Rule::MaxAge(prost_types::Duration { seconds, nanos: 0 })
-}
-
-fn members(rules: [Rule; 2]) -> Vec<admin::GcRule> {
-    rules.map(|rule| admin::GcRule { rule: Some(rule) }).into()
-}
-
-async fn create_table(
-    server: &TestServer,
-    table: &str,
-    family: &str,
-    rule: Option<Rule>,
-) -> Outcome {
-    let family = (
-        family.into(),
-        admin::ColumnFamily { gc_rule: Some(admin::GcRule { rule }), ..Default::default() },
-    );
-    let request = admin::CreateTableRequest {
-        parent: INSTANCE.into(),
-        table_id: table.into(),
-        table: Some(admin::Table { column_families: [family].into(), ..Default::default() }),
-        ..Default::default()
-    };
-    BigtableTableAdminClient::new(channel(server).await?).create_table(request).await?;
-    Ok(())
-}
-
-async fn live_rules(server: &TestServer, table: &str) -> Outcome<Vec<(String, Option<Rule>)>> {
-    let request =
-        admin::GetTableRequest { name: format!("{INSTANCE}/tables/{table}"), ..Default::default() };
-    let families = BigtableTableAdminClient::new(channel(server).await?)
-        .get_table(request)
-        .await?
-        .into_inner()
-        .column_families;
-    Ok(BTreeMap::from_iter(families)
-        .into_iter()
-        .map(|(name, family)| (name, family.gc_rule.and_then(|rule| rule.rule)))
-        .collect())
-}
-
 async fn ensure_table_adds_families_with_their_rules(server: &TestServer) -> Outcome {
     let client = server.client();
     fails(Session::check_table(&client).await, ErrorKind::MissingTable, &["ensure_table"]);
-    create_table(server, "sessions", "s", None).await?;
+    create_table(server, "sessions", &[("s", None)]).await?;
     fails(Session::check_table(&client).await, ErrorKind::MissingFamily, &["`forever`", "`h`"]);
     assert_eq!(live_rules(server, "sessions").await?.len(), 1);
 
@@ -196,7 +149,7 @@ async fn a_rule_that_would_lose_data_is_refused(server: &TestServer) -> Outcome 
     ];
     for (number, (family, rule, is_safe)) in cases.into_iter().enumerate() {
         let table = format!("t{number}");
-        create_table(server, &table, family, Some(rule.clone())).await?;
+        create_table(server, &table, &[(family, Some(rule.clone()))]).await?;
         let client = server.client().with_table::<Session>(&table);
         let ensured = Session::ensure_table(&client).await;
         if is_safe {

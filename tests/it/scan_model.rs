@@ -110,11 +110,11 @@ async fn compare(server: &TestServer, queries: usize) -> Outcome {
             )
             .await?;
     }
-    for queries in samples(queries, query()).chunks(20) {
-        futures::future::try_join_all(queries.iter().map(|query| query.check(&client, &model)))
-            .await?;
-    }
-    Ok(())
+    check(queries / 10, prop::collection::vec(query(), 1..20), async |queries| {
+        let checks = queries.iter().map(|query| query.check(&client, &model));
+        futures::future::try_join_all(checks).await.map(drop)
+    })
+    .await
 }
 
 #[tokio::test]

@@ -211,12 +211,11 @@ async fn random_values_round_trip(server: &TestServer) -> Outcome {
         prop::collection::vec(any::<String>(), 0..3),
         -(1_i64 << 55)..1 << 55,
     );
-    let mut entities = Vec::new();
-    for (numbers, ((string, vec, x, text, map), tags, micros)) in samples(300, (numbers, others)) {
+    check(200, (numbers, others), async |(numbers, ((string, vec, x, text, map), tags, micros))| {
         let (i8, i16, i32, i64, i128, u32, u64, u128, f32, f64) = numbers;
         let jiff = jiff::Timestamp::from_microsecond(micros)?;
         let system = SystemTime::try_from(jiff)?;
-        entities.push(Everything {
+        let entity = Everything {
             json: Point { x, tags },
             chrono: system.into(),
             time: system.into(),
@@ -238,12 +237,13 @@ async fn random_values_round_trip(server: &TestServer) -> Outcome {
             map,
             system,
             jiff,
-            ..everything(&format!("{:03}", entities.len()))?
-        });
-    }
-    Everything::save_all(&client, &entities).await?;
-    assert_eq!(collect(Everything::scan(&client)).await?, entities);
-    Ok(())
+            ..everything("random")?
+        };
+        Everything::save_all(&client, [&entity]).await?;
+        assert_eq!(collect(Everything::scan(&client)).await?, [entity]);
+        Ok(())
+    })
+    .await
 }
 
 async fn times_round_down_to_microseconds(server: &TestServer) -> Outcome {

@@ -82,9 +82,9 @@ const TABLE: &str = "projects/test-project/instances/test-instance/tables/wire";
 #[tokio::test]
 async fn writes_are_the_bytes_that_prost_would_write() -> Outcome {
     let (server, client) = watched::<Sample>().await?;
-    for (round, sample) in samples(200, sample()).into_iter().enumerate() {
-        // Timestamps of every encoded length.
-        let now = 1 << (round / 4);
+    // Timestamps of every encoded length.
+    check(200, (sample(), 0..50), async |(sample, bits)| {
+        let now = 1_u64 << bits;
         server.set_time(time(now));
         let (row_key, mutations) =
             (sample.key.clone(), expected_mutations(&sample, now as i64 * 1000));
@@ -104,23 +104,25 @@ async fn writes_are_the_bytes_that_prost_would_write() -> Outcome {
             ..Default::default()
         };
         let sent: Vec<_> = server.take_calls()?.into_iter().map(|call| call.message).collect();
-        assert!(sent == [single.encode_to_vec(), bulk.encode_to_vec()], "round {round}");
-    }
-    Ok(())
+        assert!(sent == [single.encode_to_vec(), bulk.encode_to_vec()]);
+        Ok(())
+    })
+    .await
 }
 
 #[tokio::test]
 async fn reads_agree_with_what_prost_wrote() -> Outcome {
     let (server, client) = watched::<Sample>().await?;
-    for (sample, piece) in samples(200, (sample(), 50..20_000_usize)) {
+    check(200, (sample(), 50..20_000_usize), async |(sample, piece)| {
         sample.save(&client).await?;
         server.inject(Rpc::ReadRows, Fault::SplitChunks(piece))?;
         server.inject(Rpc::ReadRows, Fault::ResetChunks)?;
         for _ in 0..3 {
             assert!(Sample::load(&client, &sample.key).await?.as_ref() == Some(&sample));
         }
-    }
-    Ok(())
+        Ok(())
+    })
+    .await
 }
 
 #[tokio::test]

@@ -17,10 +17,15 @@ pub struct Actual<'a> {
 }
 
 impl<'a> Actual<'a> {
-    pub async fn new(server: &'a TestServer) -> Outcome<Self> {
+    pub async fn new(server: &'a TestServer, table_prefix: &str) -> Outcome<Self> {
         let client_time = Arc::new(Mutex::new(server.now()));
         let clock = client_time.clone();
-        let client = server.client_builder().clock(move || *clock.lock()).connect().await?;
+        let client = server
+            .client_builder()
+            .table_prefix(table_prefix)
+            .clock(move || *clock.lock())
+            .connect()
+            .await?;
         Doc::ensure_table(&client).await?;
         Account::ensure_table(&client).await?;
         Ticket::ensure_table(&client).await?;

@@ -11,6 +11,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use actual::Actual;
 use expected::Model;
+use proptest::prelude::prop;
 
 use crate::support::*;
 
@@ -21,20 +22,28 @@ async fn agrees_with_the_model(server: &TestServer) -> Outcome {
     // nothing old.
     let start =
         (server.now().duration_since(UNIX_EPOCH)? + Duration::from_hours(48)).as_millis() as u64;
-    server.set_time(time(start));
-    let (mut model, mut actual) = (Model::new(start), Actual::new(server).await?);
-
-    let mut outcomes = HashSet::new();
-    for (number, step) in samples(4000, steps::step()).into_iter().enumerate() {
-        let expected = model.run(&step);
-        let found = actual.run(&step).await.map_err(|error| error.kind());
-        assert_eq!(found, expected, "step {number}: {step:?}");
-        outcomes.insert((std::mem::discriminant(&step), found.err()));
-
-        if number % 10 == 0 {
-            assert_eq!(stored_cells(server).await?, model.cells(), "cells after step {number}");
+    let (mut outcomes, mut runs) = (HashSet::new(), 0);
+    check(16, prop::collection::vec(steps::step(), 0..400), async |steps| {
+        runs += 1;
+        let prefix = format!("run{runs}-");
+        server.set_time(time(start));
+        let (mut model, mut actual) = (Model::new(start), Actual::new(server, &prefix).await?);
+        for (number, step) in steps.iter().enumerate() {
+            let expected = model.run(step);
+            let found = actual.run(step).await.map_err(|error| error.kind());
+            assert_eq!(found, expected, "step {number}: {step:?}");
+            outcomes.insert((std::mem::discriminant(step), found.err()));
+            if number % 10 == 0 {
+                assert_eq!(
+                    stored_cells(server, &prefix).await?,
+                    model.cells(),
+                    "cells after step {number}"
+                );
+            }
         }
-    }
+        Ok(())
+    })
+    .await?;
     // Each of the 28 steps can succeed. `apply` can be refused in three ways, `upsert` in two, and
     // eight other steps in one each.
     assert_eq!(outcomes.len(), 28 + 3 + 2 + 8, "some outcome was never reached");
@@ -42,9 +51,9 @@ async fn agrees_with_the_model(server: &TestServer) -> Outcome {
 }
 
 /// Counters and sums are left out. Loads show them, and each server stamps a counter by its own clock.
-async fn stored_cells(server: &TestServer) -> Outcome<Vec<(u8, Cell)>> {
+async fn stored_cells(server: &TestServer, prefix: &str) -> Outcome<Vec<(u8, Cell)>> {
     let mut cells = Vec::new();
-    for (key, row) in server.rows("docs").await? {
+    for (key, row) in server.rows(&format!("{prefix}docs")).await? {
         let id = String::from_utf8(key)?.parse()?;
         let modelled = row.into_iter().filter(|cell| !["n", "s"].contains(&&*cell.family));
         cells.extend(modelled.map(|cell| (id, cell)));

@@ -1,8 +1,11 @@
 //! What the tests share.
 
 mod entities;
+mod meter;
 pub mod process;
+mod property;
 pub mod relay;
+mod tables;
 pub mod tls;
 
 use std::fmt::Debug;
@@ -14,8 +17,9 @@ pub use bigtable_entity_testkit::{
 };
 pub use bigtable_proto::google::bigtable::v2 as proto;
 pub use entities::*;
-use proptest::strategy::{Strategy, ValueTree};
-use proptest::test_runner::TestRunner;
+pub use meter::*;
+pub use property::*;
+pub use tables::*;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -99,6 +103,10 @@ pub async fn row_keys(server: &TestServer, table: &str) -> Outcome<Vec<String>> 
     Ok(server.rows(table).await?.iter().map(|(key, _)| key.escape_ascii().to_string()).collect())
 }
 
+pub async fn keys_of<K>(keys: bigtable_entity::ScanStream<K>) -> Result<Vec<K>, Error> {
+    futures::TryStreamExt::try_collect(keys).await
+}
+
 pub async fn collect<E: BigtableEntity>(scan: bigtable_entity::Scan<E>) -> Result<Vec<E>, Error> {
     futures::TryStreamExt::try_collect(scan.stream()).await
 }
@@ -147,14 +155,6 @@ pub async fn skip_time(by: Duration) {
     tokio::time::resume();
 }
 
-/// The same random values on every run.
-pub fn samples<S: Strategy>(count: usize, strategy: S) -> Vec<S::Value> {
-    let mut runner = TestRunner::deterministic();
-    (0..count)
-        .map(|_| strategy.new_tree(&mut runner).expect("the strategy has values").current())
-        .collect()
-}
-
 /// Has `other` land between a write and its retry. `first` and `again` are that one write: on the
 /// embedded server `again` really is retried, and on the emulator, which has no faults, it is
 /// simply sent after the others.
@@ -187,4 +187,15 @@ pub async fn save_around(
     };
     let (retried, other) = tokio::join!(again, between);
     retried.and(other)
+}
+
+/// A time as a cell's timestamp.
+pub fn micros(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64 * 1000)
+}
+
+/// Stops the server's clock a day ahead, where the emulator's own collection finds nothing old.
+pub fn stop_clock(server: &TestServer) -> SystemTime {
+    server.set_time(time(micros(SystemTime::now()) as u64 / 1000) + Duration::from_hours(24));
+    server.now()
 }

@@ -163,3 +163,6 @@ impl Level<'_> {
         all.without(self.less().or(self.equal()))
     }
 }
+
+#[cfg(test)]
+mod tests;
