@@ -20,6 +20,8 @@ pub mod can {
 )]
 pub trait Allows<Capability> {}
 
+impl<E: Allows<can::Save>> Allows<can::Upsert> for E {}
+
 /// Implemented by the derive, for an entity with a `revision` field.
 pub trait HasRevision {
     /// That field.
@@ -27,6 +29,11 @@ pub trait HasRevision {
 }
 
 /// Implemented by the derive, for an entity with an `expires_at` field.
+#[diagnostic::on_unimplemented(
+    message = "the cells of `{Self}` have no deadline",
+    label = "needs an `expires_at` field",
+    note = "add `#[bigtable(expires_at)] expires_at: std::time::SystemTime`, or date the changes with `at`"
+)]
 pub trait HasExpiry {
     /// That field's type.
     type Expiry: TimeField;
@@ -51,7 +58,7 @@ capabilities! {
         note = "an entity with a `revision` is written by `save_checked`, `modify` or an update's `apply`",
         note = "an entity whose fields are all `read_only`, counters or sums has nothing to save"
     )]
-    Saveable: [Allows<can::Save> + Allows<can::Upsert>];
+    Saveable: [Allows<can::Save>];
 
     /// An entity that an update can write whether or not it exists: one that has a writable field
     /// or a sum, and no revision.
@@ -86,12 +93,9 @@ capabilities! {
         note = "add `#[bigtable(revision)] revision: bigtable_entity::Revision`"
     )]
     Revised: [HasRevision];
-
-    /// An entity with an `expires_at` field.
-    #[diagnostic::on_unimplemented(
-        message = "the cells of `{Self}` have no deadline",
-        label = "needs an `expires_at` field",
-        note = "add `#[bigtable(expires_at)] expires_at: std::time::SystemTime`, or date the changes with `at`"
-    )]
-    Expiring: [HasExpiry];
 }
+
+/// An entity with an `expires_at` field.
+pub trait Expiring: HasExpiry {}
+
+impl<E: HasExpiry> Expiring for E {}

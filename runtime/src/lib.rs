@@ -100,10 +100,11 @@ pub mod __private {
     pub use crate::field::group::{group, optional_group};
     pub use crate::field::map::{EntryValue, map, native_map};
     pub use crate::field::stored::*;
-    pub use crate::field::{ColumnMap, Field, format, kind};
+    pub use crate::field::{ColumnMap, format, kind};
+    pub use crate::if_the_name_is_taken_use_bigtable_token;
     pub use crate::key::{
         Form, InForm, KeyArgs, KeyTemplate, KeyWriter, KeyedBy, PartCodec, Shape, coded_part, form,
-        part,
+        part, rest_part,
     };
     pub use crate::ops::scan::HasKey;
     pub use crate::row::{FieldWriter, RowReader, Slot, TimeField, TimeSlot, time_slot};

@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
-use super::model::{Field, Holds, Member, Record};
+use super::model::{Field, Holds, Record};
 use super::token::time_constant;
 
 /// An array with a `Member` for each stored field.
@@ -56,44 +56,48 @@ pub fn entity(record: &Record) -> TokenStream {
 /// Expressions that fail to compile, on the user's own token, if the entity breaks one of the
 /// runtime's rules. They read its `CheckedColumns` from `columns`.
 pub fn checks(record: &Record, columns: &TokenStream) -> Vec<TokenStream> {
-    let at = |span: Span, call: TokenStream| quote_spanned!(span=> __bigtable::refuse(&#columns.#call, __bigtable::None));
     let mut checks = Vec::new();
+    let mut check = |call: TokenStream, culprits: &[(&str, Option<Span>)], otherwise: Span| {
+        checks.push(report(&quote!(#columns.#call), culprits, otherwise));
+    };
     if let Some(key) = record.attributes.args.key.value() {
-        checks.push(at(key.span(), quote!(key_problem())));
+        check(quote!(key_problem()), &[], key.span());
     }
     if let Some((field, _)) = record.dating_times().next() {
-        let span = governed_family(field).map_or(field.syntax.ty.span(), Spanned::span);
-        checks.push(at(span, quote!(dating_problem())));
+        let family = governed_family(field).map(Spanned::span);
+        check(quote!(dating_problem()), &[("Family", family)], field.syntax.ty.span());
     }
     for (index, rule) in record.retention.iter().enumerate() {
-        checks.push(at(rule.family.span(), quote!(rule_problem(#index))));
+        check(quote!(rule_problem(#index)), &[], rule.family.span());
     }
-    // With a user's span, this name could not see its own `let` inside a `macro_rules!`.
-    let problem = quote!(__problem);
-    for (index, (field, member)) in record.members().enumerate() {
-        let reports = culprits(field, member)
-            .map(|(culprit, span)| quote_spanned!(span=> __bigtable::refuse(&#problem, #culprit);));
-        checks.push(quote!({ let #problem = #columns.member_problem(#index); #(#reports)* }));
+    for (index, (field, _)) in record.members().enumerate() {
+        check(quote!(member_problem(#index)), &culprits(field), field.ident.span());
     }
     checks
 }
 
-/// The tokens that a field's problem can be laid on. The last takes every problem.
-fn culprits(field: &Field, member: &Member) -> impl Iterator<Item = (TokenStream, Span)> {
+/// Lays the problem that `find` gives on its culprit's token, or `otherwise` where there is none.
+fn report(find: &TokenStream, culprits: &[(&str, Option<Span>)], otherwise: Span) -> TokenStream {
+    // With a user's span, this name could not see its own `let` inside a `macro_rules!`.
+    let problem = quote!(__problem);
+    let particular = culprits.iter().filter_map(|(culprit, span)| {
+        let (culprit, span) = (format_ident!("{culprit}"), (*span)?);
+        Some(quote_spanned!(span=> __bigtable::refuse(&#problem, __bigtable::Some(__bigtable::Culprit::#culprit));))
+    });
+    let any = quote_spanned!(otherwise=> __bigtable::refuse(&#problem, __bigtable::None););
+    quote!({ let #problem = #find; #(#particular)* #any })
+}
+
+/// The field's tokens for each of the runtime's `Culprit`s.
+fn culprits(field: &Field) -> [(&'static str, Option<Span>); 3] {
     let (args, marks) = (&field.attributes.args, &field.attributes.marks);
     let roles = [&args.counter, &args.sum, &args.revision, &args.history];
     let role = roles.into_iter().find_map(|flag| flag.name()).or(marks.timestamp_zero.as_ref());
-    let particular = [
-        (quote!(Name), args.column.value().or(args.prefix.value()).map(Spanned::span)),
-        (quote!(Family), args.family.value().map(Spanned::span)),
-        (quote!(Attribute), role.map(Spanned::span)),
-    ];
-    let is_cell = matches!(member.holds, Holds::Cell { .. });
-    let field = if is_cell { field.ident.span() } else { field.syntax.ty.span() };
-    let particular = particular.into_iter().filter_map(|(culprit, span)| {
-        Some((quote!(__bigtable::Some(__bigtable::Culprit::#culprit)), span?))
-    });
-    particular.chain([(quote!(__bigtable::None), field)])
+    [
+        ("Name", args.column.value().or(args.prefix.value()).map(Spanned::span)),
+        ("Family", args.family.value().map(Spanned::span)),
+        ("Attribute", role.map(Spanned::span)),
+    ]
 }
 
 fn governed_family<'a>(field: &'a Field) -> Option<&'a syn::LitStr> {

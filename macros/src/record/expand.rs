@@ -119,7 +119,7 @@ fn capabilities(record: &Record, impls: &mut Impls) {
         Some((Field { ident, .. }, _)) => {
             impls.revised(quote!(__bigtable::as_revision(&mut self.#ident)));
         }
-        None if has(Role::Saved) => impls.allow([quote!(Save), quote!(Upsert)]),
+        None if has(Role::Saved) => impls.allow([quote!(Save)]),
         None if has(Role::Sum) => impls.allow([quote!(Upsert)]),
         None => {}
     }

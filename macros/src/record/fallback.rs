@@ -21,7 +21,7 @@ pub fn record(input: &DeriveInput, derive: Derive, runtime: &TokenStream) -> Tok
         impls.group(quote!([]), nothing(), never());
     } else {
         impls.entity(quote!(__bigtable::Description::EMPTY), never(), nothing(), never(), None);
-        impls.allow([quote!(Save), quote!(Upsert), quote!(Update)]);
+        impls.allow([quote!(Save), quote!(Update)]);
         impls.revised(never());
         impls.expiring(&parse_quote!(__bigtable::Option<::std::time::SystemTime>));
     }
@@ -36,8 +36,7 @@ fn tokens(input: &DeriveInput) -> TokenStream {
         // Their errors have been reported already.
         let attributes = FieldAttributes::read(&field.attrs, &mut Errors::default());
         let name = token_name(field.ident.as_ref()?, &attributes);
-        let constant = token.define(field, &name);
-        taken.insert(name).then(|| quote!(#[allow(dead_code)] #constant))
+        taken.insert(name.clone()).then(|| token.define(field, &name))
     });
     tokens.collect()
 }

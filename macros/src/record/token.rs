@@ -34,9 +34,9 @@ impl Token {
         let doc =
             format!("Names the field `{}` in updates and conditions.", ident.to_token_stream());
         quote! {
-            #[doc = #doc]
-            #vis const #name: __bigtable::Field<Self, #ty, __bigtable::kind::#kind, #format> =
-                __bigtable::Field::new(#slot);
+            __bigtable::if_the_name_is_taken_use_bigtable_token! {
+                [#[doc = #doc] #[allow(dead_code)] #vis] #name [Self, #ty, __bigtable::kind::#kind, #format] #slot
+            }
         }
     }
 }
@@ -75,14 +75,20 @@ impl<'a> Tokens<'a> {
     }
 
     fn part(&mut self, field: &Field, form: Form) -> TokenStream {
-        let ty = &field.syntax.ty;
-        if let Some(codec) = field.attributes.args.codec.value() {
-            let (codec, is_rest) = (self.codec(codec, ty, ty), form == Form::Rest);
-            return quote_spanned!(ty.span()=> __bigtable::coded_part::<#ty, _>(#codec, #is_rest));
+        let (ty, template) = (&field.syntax.ty, self.record.key.span);
+        let part = if let Some(codec) = field.attributes.args.codec.value() {
+            let (codec, marker) = self.codec(codec, ty, ty);
+            quote_spanned!(ty.span()=> __bigtable::coded_part::<#ty, #codec>(#marker))
+        } else {
+            let form = form_type(form, template, ty.span());
+            self.bound(ty, quote!(#form: __bigtable::Form<#ty>));
+            quote!(__bigtable::part::<#ty, #form>())
+        };
+        if form == Form::Rest {
+            quote_spanned!(template=> __bigtable::rest_part(#part))
+        } else {
+            part
         }
-        let form = form_type(form, self.record.key.span, ty.span());
-        self.bound(ty, quote!(#form: __bigtable::Form<#ty>));
-        quote!(__bigtable::part::<#ty, #form>())
     }
 
     /// `index` is the place of the field's first column.
@@ -171,8 +177,8 @@ impl<'a> Tokens<'a> {
                     None => (Ident::new("required", span), ty),
                 };
                 let native = syn::parse_quote_spanned!(span=> __bigtable::codecs::Native);
-                let codec = self.codec(named_codec.unwrap_or(&native), stored, stored);
-                quote_spanned!(span=> __bigtable::#constructor::<#stored, _>(#codec))
+                let (codec, marker) = self.codec(named_codec.unwrap_or(&native), stored, stored);
+                quote_spanned!(span=> __bigtable::#constructor::<#stored, #codec>(#marker))
             }
         };
         let is_unix_time =
@@ -194,8 +200,8 @@ impl<'a> Tokens<'a> {
         self.bound(ty, quote!(#form: __bigtable::Form<#map::Key>));
         let slot = match field.attributes.args.codec.value() {
             Some(codec) => {
-                let codec = self.codec(codec, &parse_quote!(#map::Value), ty);
-                quote_spanned!(ty.span()=> __bigtable::map::<#ty, _, _, #form, _>(#codec))
+                let (codec, marker) = self.codec(codec, &parse_quote!(#map::Value), ty);
+                quote_spanned!(ty.span()=> __bigtable::map::<#ty, _, _, #form, #codec>(#marker))
             }
             None => {
                 self.bound(ty, quote!(#map::Value: __bigtable::EntryValue));
@@ -214,8 +220,9 @@ impl<'a> Tokens<'a> {
         quote!(__bigtable::#constructor::<#group>())
     }
 
-    /// An expression that names the codec for `stored`, which is part of the field's type `ty`.
-    fn codec(&mut self, codec: &Type, stored: &Type, ty: &Type) -> TokenStream {
+    /// The codec for `stored`, which is part of the field's type `ty`: as a type argument, and as a
+    /// `PhantomData` that settles the type where only an expression can name it.
+    fn codec(&mut self, codec: &Type, stored: &Type, ty: &Type) -> (TokenStream, TokenStream) {
         let name =
             if let Type::Path(path) = types::bare(codec) { path.path.get_ident() } else { None };
         let among = |names: [&str; 3]| name.filter(|name| names.iter().any(|known| name == known));
@@ -223,22 +230,23 @@ impl<'a> Tokens<'a> {
             Some(name) => quote_spanned!(name.span()=> __bigtable::codecs::#name),
             None => codec.to_token_stream(),
         };
-        let named = quote_spanned!(ty.span()=> ::core::marker::PhantomData::<#path>);
+        let marker = quote!(::core::marker::PhantomData);
         if types::mentions(ty, &self.params) || types::mentions(codec, &self.params) {
             self.bounds.push(parse_quote!(#path: __bigtable::Codec<#stored>));
         } else if among(TIME_CODECS).is_some() {
             // The inner import outranks the outer, so the module's own item of this name wins.
-            return quote!({
+            let marker = quote!({
                 #[allow(unused_imports)]
                 use __bigtable::codecs::*;
                 {
                     #[allow(unused_imports)]
                     use self::*;
-                    #named
+                    #marker::<#path>
                 }
             });
+            return (quote!(_), marker);
         }
-        named
+        (path, marker)
     }
 
     fn bound(&mut self, ty: &Type, bound: TokenStream) {
@@ -255,8 +263,7 @@ pub fn time_constant(field: &Field) -> Ident {
 /// The runtime's type for a form. Errors point at the template that names it, or at the type.
 fn form_type(form: Form, template: Span, ty: Span) -> TokenStream {
     let named = match form {
-        Form::Natural => return quote_spanned!(ty=> __bigtable::form::Natural),
-        Form::Rest => return quote_spanned!(ty=> __bigtable::form::Rest),
+        Form::Natural | Form::Rest => return quote_spanned!(ty=> __bigtable::form::Natural),
         Form::Plain => quote!(Plain),
         Form::Digits { width, base: Base::Decimal } => quote!(Digits<#width, 10, false>),
         Form::Digits { width, base: Base::LowerHex } => quote!(Digits<#width, 16, false>),

@@ -82,6 +82,7 @@ impl EntryValue for () {
 /// The codec of a set's cells.
 pub enum Empty {}
 
+#[diagnostic::do_not_recommend]
 impl Codec<()> for Empty {
     fn encode((): &()) -> Result<impl AsRef<[u8]>, CodecError> {
         Ok([])

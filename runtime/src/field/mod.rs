@@ -65,6 +65,17 @@ impl<E, T, K, F> Field<E, T, K, F> {
     }
 }
 
+/// Defines a token. When a struct has a constant of that name already, rustc prints no message of
+/// ours, but it does print this macro's name.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! if_the_name_is_taken_use_bigtable_token {
+    ([$($head:tt)*] $name:ident [$($arguments:tt)*] $($slot:tt)*) => {
+        $($head)* const $name: $crate::field::Field<$($arguments)*> =
+            $crate::field::Field::new($($slot)*);
+    };
+}
+
 impl<E, T, K, F> Clone for Field<E, T, K, F> {
     fn clone(&self) -> Self {
         *self

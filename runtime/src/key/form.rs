@@ -39,8 +39,6 @@ pub const fn part<T, F: Form<T>>() -> PartCodec<T> {
 
 /// `{id}`
 pub enum Natural {}
-/// `{path:rest}`
-pub enum Rest {}
 /// One of the forms below, which only some types have.
 pub struct Named<F>(PhantomData<F>);
 
@@ -111,6 +109,7 @@ impl<T: KeyPart> Form<T> for Natural {
     };
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: KeyPart> Codec<T> for Natural {
     fn encode(value: &T) -> Result<impl AsRef<[u8]>, CodecError> {
         let bytes = value.to_part()?;
@@ -125,21 +124,19 @@ impl<T: KeyPart> Codec<T> for Natural {
     }
 }
 
-impl<T: KeyPart> Form<T> for Rest {
-    const CODEC: PartCodec<T> = {
-        let mut codec = <Natural as Form<T>>::CODEC;
-        assert!(
-            !codec.shape.is_fixed(),
-            "`rest` is for a part of no fixed width, and this one may hold any byte already; remove `:rest`"
-        );
-        codec.shape.width = Width::Rest;
-        codec
-    };
+pub const fn coded_part<T, C: Codec<T>>(_: PhantomData<C>) -> PartCodec<T> {
+    checked::<T, C>(Shape::declared(None, false))
 }
 
-pub const fn coded_part<T, C: Codec<T>>(_: PhantomData<C>, is_rest: bool) -> PartCodec<T> {
-    let width = if is_rest { Width::Rest } else { Width::Variable };
-    checked::<T, C>(Shape::new(width, false, Content::Unknown))
+/// `{path:rest}`
+#[track_caller]
+pub const fn rest_part<T>(mut codec: PartCodec<T>) -> PartCodec<T> {
+    assert!(
+        !codec.shape.is_fixed(),
+        "`rest` is for a part of no fixed width, and this one may hold any byte already; remove `:rest`"
+    );
+    codec.shape.width = Width::Rest;
+    codec
 }
 
 /// Holds code that is not ours to the contract: a key that is written can be read, and a key that

@@ -15,7 +15,7 @@ mod writer;
 
 pub(crate) use advice::better_form;
 pub use args::{AsPart, Key, KeyArgs, KeyBounds, KeyPrefix, KeyedBy};
-pub use form::{Form, InForm, PartCodec, coded_part, part};
+pub use form::{Form, InForm, PartCodec, coded_part, part, rest_part};
 pub use layout::{KeyTemplate, Part};
 pub(crate) use layout::{Layout, Parts};
 pub use part::KeyPart;

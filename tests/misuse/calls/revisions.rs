@@ -23,6 +23,7 @@ struct User {
 fn calls(client: &Client) {
     let _ = |account: Account| account.save(client); //~ `save_checked`
     let _ = |account: Account| account.create(client); //~ `save_checked`
+    let _ = |account: Account| account.save_if(client, Account::REVISION.missing()); //~ `save_checked`
     let _ = Account::save_all(client, Vec::<Account>::new()); //~ `save_checked`
     let _ = Account::update(1).upsert(client); //~ `save_checked`
     let _ = User::modify(client, "a", |_| {}); //~ `#[bigtable(revision)]

@@ -49,7 +49,7 @@ struct Repeated {
 #[bigtable(key = "{a}{b}")] //~ put `#` between
 struct Adjacent {
     #[row_key]
-    a: u8,
+    a: String,
     #[row_key]
     b: u8,
     c: u8,
@@ -60,7 +60,7 @@ struct Adjacent {
 #[bigtable(key = "{a}x{b}")] //~ punctuation
 struct Letters {
     #[row_key]
-    a: u8,
+    a: String,
     #[row_key]
     b: u8,
     c: u8,
@@ -79,7 +79,7 @@ struct Unclosed {
 
 #[derive(BigtableEntity)]
 #[bigtable(table = "t", family = "f")]
-#[bigtable(key = "{a}#{b:04}")] //~ `{b:plain}`
+#[bigtable(key = "{a}#{b:4}")] //~ `{b:plain}`
 struct Format {
     #[row_key]
     a: u8,

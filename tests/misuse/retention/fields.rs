@@ -20,6 +20,13 @@ struct Unbounded {
     id: u8,
     #[bigtable(counter)] //~ gc(family = "f", max_versions = 1)
     a: Counter,
+}
+
+#[derive(BigtableEntity)]
+#[bigtable(table = "t", family = "f")]
+struct Twice {
+    #[row_key]
+    id: u8,
     #[bigtable(revision)]
     b: Revision,
     #[bigtable(revision)] //~ one revision

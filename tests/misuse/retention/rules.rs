@@ -5,7 +5,6 @@ use bigtable_entity::BigtableEntity;
 #[bigtable(gc(family = "f", max_versions = 0))] //~ from 1
 #[bigtable(gc(family = "g", max_age = "30 days"))] //~ "30d"
 #[bigtable(gc(family = "h"))] //~ sets no limit
-#[bigtable(gc(family = "unused", max_versions = 1))] //~ no field is stored
 #[bigtable(gc(family = "f", max_age = "1d"))] //~ already has a rule
 struct Entity {
     #[row_key]
@@ -15,6 +14,15 @@ struct Entity {
     b: u8,
     #[bigtable(family = "h")]
     c: u8,
+}
+
+#[derive(BigtableEntity)]
+#[bigtable(table = "t", family = "f")]
+#[bigtable(gc(family = "unused", max_versions = 1))] //~ no field is stored
+struct Unused {
+    #[row_key]
+    id: u8,
+    a: u8,
 }
 
 fn main() {}

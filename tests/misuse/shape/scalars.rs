@@ -17,4 +17,10 @@ struct Point { //~ `#[row_key]` field for each
     y: u8,
 }
 
+#[derive(CellValue)]
+#[bigtable(repr)] //~ `#[repr(i32)]`
+enum Unsized {
+    One = 1,
+}
+
 fn main() {}

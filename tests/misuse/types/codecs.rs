@@ -17,7 +17,7 @@ struct Entity {
     #[bigtable(codec = ForBytes)] //~ `Codec<u16>`
     f: u16,
     #[bigtable(family = "m", columns)]
-    g: Vec<u8>, //~ `BTreeMap` or `HashMap`
+    g: Vec<u8>, //~ `BTreeMap`, `HashMap`
     #[bigtable(family = "n", columns)]
     h: std::collections::BTreeMap<u8, Custom>, //~ codec = Json
 }

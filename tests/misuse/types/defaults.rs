@@ -19,6 +19,14 @@ struct Entity {
     #[latest_only]
     #[bigtable(default = some)]
     c: Option<u8>, //~ would load as the default
+}
+
+#[derive(BigtableEntity)]
+#[bigtable(table = "t", family = "f")]
+struct Beside {
+    #[row_key]
+    id: u8,
+    c: u8,
     #[bigtable(read_only)]
     d: u8, //~ `#[bigtable(default)]`
 }

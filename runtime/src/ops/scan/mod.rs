@@ -225,15 +225,12 @@ impl<E: BigtableEntity> Scan<E> {
     }
 }
 
-/// Nothing has this trait. It gives `.await` on a scan a message that names the fix.
-#[diagnostic::on_unimplemented(
-    message = "a scan is not a future",
-    label = "needs `stream`, `page` or `count` first",
-    note = "use `.stream()` and await its `next()`, or write `.page(100).await` or `.count().await`"
-)]
-pub trait ScanIsRead {}
+/// Nothing has this trait. For `.await` on a scan, rustc prints the impl below and no message of
+/// ours, so the name has to say the fix.
+#[allow(non_camel_case_types)]
+pub trait needs_stream_page_or_count_before_await {}
 
-impl<E: ScanIsRead> IntoFuture for Scan<E> {
+impl<E: needs_stream_page_or_count_before_await> IntoFuture for Scan<E> {
     type Output = Result<Vec<E>>;
     type IntoFuture = std::future::Pending<Result<Vec<E>>>;
 

@@ -236,15 +236,12 @@ impl<E: BigtableEntity> Update<E> {
     }
 }
 
-/// Nothing has this trait. It gives `.await` on an update a message that names the fix.
-#[diagnostic::on_unimplemented(
-    message = "an update is not a future",
-    label = "needs `apply` or `upsert` before `.await`",
-    note = "write `.apply(&client).await` to change an entity that exists, or `.upsert(&client).await` to write it either way"
-)]
-pub trait UpdateIsSent {}
+/// Nothing has this trait. For `.await` on an update, rustc prints the impl below and no message of
+/// ours, so the name has to say the fix.
+#[allow(non_camel_case_types)]
+pub trait needs_apply_or_upsert_before_await {}
 
-impl<E: UpdateIsSent> IntoFuture for Update<E> {
+impl<E: needs_apply_or_upsert_before_await> IntoFuture for Update<E> {
     type Output = Result<()>;
     type IntoFuture = std::future::Pending<Result<()>>;
 

@@ -155,6 +155,6 @@ impl<const N: usize> CheckedColumns<N> {
             "`; correct the name, or remove ",
             culprit,
         ];
-        Some(Problem::new(Culprit::Field, &pieces))
+        Some(Problem::new(Culprit::Family, &pieces))
     }
 }
