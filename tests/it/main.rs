@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod advice;
 mod batched;
 mod bulk;
 mod cbt;

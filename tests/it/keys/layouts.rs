@@ -1,4 +1,4 @@
-//! Row keys: their bytes, their order, and that no two collide.
+//! Layouts: their bytes, their order, and that no two keys collide.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use bigtable_entity::KeyPart;
 use proptest::prelude::*;
 
+use super::pinned;
 use crate::support::*;
 
 on_both_servers!(
@@ -17,24 +18,6 @@ on_both_servers!(
     random_keys_round_trip_in_order,
 );
 
-/// Declares an entity of these key parts and one cell.
-macro_rules! keyed {
-    ($name:ident $(, key = $key:literal)? { $($part:ident: $type:ty),* }) => {
-        #[derive(BigtableEntity, Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        #[bigtable(table = "keys", family = "f" $(, key = $key)?)]
-        struct $name {
-            $(#[row_key] $part: $type,)*
-            #[latest_only]
-            cell: bool,
-        }
-
-        impl $name {
-            fn new($($part: impl Into<$type>),*) -> Self {
-                Self { $($part: $part.into(),)* cell: true }
-            }
-        }
-    };
-}
 keyed!(Joined { a: String, b: String });
 keyed!(Colons, key = "{a}::{b}" { a: String, b: String });
 keyed!(Customer, key = "user#{id}" { id: String });
@@ -97,18 +80,6 @@ async fn stored_keys_are_pinned(server: &TestServer) -> Outcome {
     keyed!(Plain, key = "p/{b:plain}/{a:plain}.x" { a: u32, b: i64 });
     keyed!(Typed { region: Region, id: Id, uuid: uuid::Uuid });
 
-    async fn pinned<E>(server: &TestServer, entity: E, key: &str) -> Outcome
-    where
-        E: BigtableEntity + bigtable_entity::Saveable + PartialEq + std::fmt::Debug,
-    {
-        let table = std::any::type_name::<E>().rsplit(':').next().ok_or("no name")?;
-        let client = server.client().with_table::<E>(table);
-        E::ensure_table(&client).await?;
-        entity.save(&client).await?;
-        assert_eq!(row_keys(server, table).await?, [key]);
-        assert_eq!(collect(E::scan(&client)).await?, [entity]);
-        Ok(())
-    }
     pinned(server, Text::new("a#é"), "a#\\xc3\\xa9").await?;
     pinned(server, Binary::new([0, b'#']), "\\x00#").await?;
     let numbers = Numbers::new(7, -1, 42, 7_u64, i64::MIN, -1);
