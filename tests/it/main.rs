@@ -8,6 +8,7 @@ mod batched;
 mod bulk;
 mod cbt;
 mod clocks;
+mod conditions;
 mod config;
 mod counters;
 mod derive;

@@ -1,0 +1,6 @@
+//! Conditions.
+
+mod algebra;
+mod by_value;
+mod existence;
+mod requests;
