@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod adoption;
 mod advice;
 mod batched;
 mod bulk;
@@ -14,6 +15,7 @@ mod counters;
 mod derive;
 mod entries;
 mod evolution;
+mod first_release;
 mod groups;
 mod keys;
 mod load;
