@@ -271,8 +271,20 @@ async fn refuses_json_that_serde_writes_but_cannot_read() -> Outcome {
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(tag = "type")]
     enum Tagged {
-        Levels { scores: BTreeMap<u32, u32> },
-        Huge { number: u128 },
+        Levels {
+            scores: BTreeMap<u32, u32>,
+        },
+        Huge {
+            number: u128,
+        },
+        Lenient {
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            items: Vec<u8>,
+        },
+        Strict {
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            items: Vec<u8>,
+        },
     }
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     struct Sparse {
@@ -300,11 +312,19 @@ async fn refuses_json_that_serde_writes_but_cannot_read() -> Outcome {
     }
 
     let (_server, client) = watched::<Document>().await?;
+    // What is learned from one place in a type must not excuse another that looks like it.
+    for shape in [
+        Shape::Tagged(Tagged::Lenient { items: Vec::new() }),
+        Shape::Flat { inner: Sparse { items: vec![1] } },
+    ] {
+        Document { id: 1, shape }.save(&client).await?;
+    }
     let good = Document { id: 1, shape: Shape::Plain([(1, u128::MAX)].into()) };
     good.save(&client).await?;
     for shape in [
         Shape::Tagged(Tagged::Levels { scores: [(1, 2)].into() }),
         Shape::Tagged(Tagged::Huge { number: u128::MAX }),
+        Shape::Tagged(Tagged::Strict { items: Vec::new() }),
         Shape::Sparse(Sparse { items: Vec::new() }),
         Shape::Flat { inner: Sparse { items: Vec::new() } },
     ] {

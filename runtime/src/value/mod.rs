@@ -3,7 +3,6 @@
 mod counter;
 mod error;
 mod json;
-mod json_check;
 mod native;
 mod order;
 #[cfg(feature = "prost")]

@@ -1,11 +1,13 @@
 //! Values stored as JSON.
 
+mod check;
+mod doubts;
+
 use std::any::type_name;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::json_check::{self, Verdict};
 use super::{Codec, CodecError};
 
 /// Stores a value as JSON, through serde.
@@ -19,10 +21,10 @@ pub struct Json;
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
     fn encode(value: &T) -> Result<impl AsRef<[u8]>, CodecError> {
-        let verdict = json_check::examine(value)?;
-        let bytes = serde_json::to_vec(value)
-            .map_err(|_| CodecError::expected(json_check::SERIALIZABLE))?;
-        if verdict == Verdict::Doubtful && <Self as Codec<T>>::decode(&bytes).is_err() {
+        let doubts = check::examine(value)?;
+        let bytes =
+            serde_json::to_vec(value).map_err(|_| CodecError::expected(check::SERIALIZABLE))?;
+        if !doubts.settle(|| <Self as Codec<T>>::decode(&bytes).is_ok()) {
             return Err(CodecError::expected(
                 "JSON that parses back; a skipped field needs `#[serde(default)]`, and a tagged, \
                  untagged or flattened type cannot hold 128-bit integers or maps with numeric keys",
