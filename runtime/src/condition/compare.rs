@@ -24,21 +24,23 @@ impl<T: 'static> Subject<T> {
     pub fn equal_to(&self, value: &T) -> Result<Test> {
         let (codec, stored) = (self.codec, self.bytes_of(value)?);
         let is_value = |loaded: &T| is_same(&codec, loaded, value);
-        let if_missing = codec.missing.is_some_and(|missing| is_value(&missing()));
+        let if_missing = codec.missing.map_or(Some(false), |missing| is_value(&missing()));
+        let if_missing = if_missing.ok_or_else(|| self.column.cannot_compare())?;
         let test = match stored {
             Some(stored) if !codec.has_one_spelling => {
                 // Decoding it again spares the value from being `Sync`.
                 let accepts =
                     move |bytes: &[u8]| match ((codec.decode)(bytes), (codec.decode)(&stored)) {
                         (Ok(loaded), Ok(value)) => is_same(&codec, &loaded, &value),
-                        _ => false,
+                        _ => Some(false),
                     };
                 Test::Decoded { place: self.column.into(), accepts: Arc::new(accepts), if_missing }
             }
             Some(stored) => {
                 let spellings = other_spelling(&stored).into_iter().chain([stored]);
-                let equal = spellings
-                    .filter(|bytes| (codec.decode)(bytes).is_ok_and(|loaded| is_value(&loaded)));
+                let equal = spellings.filter(|bytes| {
+                    (codec.decode)(bytes).is_ok_and(|loaded| is_value(&loaded) == Some(true))
+                });
                 Test::bytes(
                     self.column.into(),
                     equal.map(|bytes| ByteSet::exactly(&bytes)).collect(),
@@ -67,8 +69,8 @@ impl<T: 'static> Subject<T> {
         let at = ByteSet::exactly(&bound);
         let above = below.clone().or(at.clone()).complement();
         // A time that is finer than its stored form lies just after that form.
-        let is_rounded =
-            (self.codec.decode)(&bound).is_ok_and(|stored| !is_same(&self.codec, &stored, value));
+        let is_rounded = (self.codec.decode)(&bound)
+            .is_ok_and(|stored| is_same(&self.codec, &stored, value) == Some(false));
         let at_compares = if is_rounded { Ordering::Less } else { Ordering::Equal };
         let sets = [(Ordering::Less, below), (at_compares, at), (Ordering::Greater, above)];
         self.among(
@@ -116,9 +118,15 @@ impl<T: 'static> Subject<T> {
     }
 }
 
-/// By `==`, or for a type that has none, by what each is stored as.
-fn is_same<T>(codec: &CellCodec<T>, a: &T, b: &T) -> bool {
-    codec.equal.map_or_else(|| codec.bytes_of(a) == codec.bytes_of(b), |equal| equal(a, b))
+/// By `==`, or for a type that has none, by what each is stored as, if that tells.
+fn is_same<T>(codec: &CellCodec<T>, a: &T, b: &T) -> Option<bool> {
+    if let Some(equal) = codec.equal {
+        return Some(equal(a, b));
+    }
+    match (codec.bytes_of(a), codec.bytes_of(b)) {
+        (Ok(Some(a)), Ok(Some(b))) => (codec.same)(&a, &b),
+        (a, b) => Some(a == b),
+    }
 }
 
 /// Other bytes that may load as an equal value: HBase's `true`, and a float's other zero.

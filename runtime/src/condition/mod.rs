@@ -12,12 +12,10 @@ pub(crate) use predicate::Predicate;
 pub(crate) use test::Test;
 
 use crate::encoded::limits;
-use crate::{Error, Result};
+use crate::{BigtableEntity, Error, Result};
 
 /// Keeps a condition that no filter could hold from growing without end.
 const MOST_LEVELS: usize = 64;
-/// No test takes less room in a filter.
-const LEAST_BYTES_A_TEST: usize = 4;
 
 /// A test of the entity `E`, made from its [field tokens](crate::field::Field).
 ///
@@ -33,32 +31,33 @@ const LEAST_BYTES_A_TEST: usize = 4;
 #[must_use = "a condition does nothing until a write or a scan is given it"]
 pub struct Condition<E> {
     test: Result<Test>,
-    /// How many tests of one field it joins.
-    count: usize,
     entity: PhantomData<fn() -> E>,
 }
 
 impl<E> Condition<E> {
     pub(crate) fn new(test: Result<Test>) -> Self {
-        Self { test, count: 1, entity: PhantomData }
+        Self { test, entity: PhantomData }
     }
 
-    pub(crate) fn into_test(self) -> Result<Test> {
-        self.test
+    pub(crate) fn into_test(self) -> Result<Test>
+    where
+        E: BigtableEntity,
+    {
+        let schema = E::__schema();
+        self.test.map(|test| if schema.has_expiry { test.ignoring_remains(schema) } else { test })
     }
 
     /// Holds if both do.
     pub fn and(self, other: Self) -> Self {
-        let count = self.count + other.count;
         let both = || {
-            limits::FILTER.check(count * LEAST_BYTES_A_TEST, "this condition")?;
             let both = Test::all([self.test?, other.test?]);
+            limits::FILTER.check(both.least_size(), "this condition")?;
             if both.depth() > MOST_LEVELS {
                 return Err(Error::invalid("this condition is nested deeper than Bigtable allows"));
             }
             Ok(both)
         };
-        Self { test: both(), count, entity: PhantomData }
+        Self::new(both())
     }
 
     /// Holds if either does.
@@ -71,19 +70,19 @@ impl<E> Not for Condition<E> {
     type Output = Self;
 
     fn not(self) -> Self {
-        Self { test: self.test.map(Test::not), ..self }
+        Self::new(self.test.map(Test::not))
     }
 }
 
 impl<E> Clone for Condition<E> {
     fn clone(&self) -> Self {
-        Self { test: self.test.clone(), ..*self }
+        Self::new(self.test.clone())
     }
 }
 
 // The compared values are left out, as they are everywhere else.
 impl<E> fmt::Debug for Condition<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Condition").field("tests", &self.count).finish_non_exhaustive()
+        f.debug_struct("Condition").finish_non_exhaustive()
     }
 }

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use crate::byte_set::ByteSet;
-use crate::encoded::RawRow;
+use crate::encoded::{KeyRange, RawRow};
 use crate::row::Place;
 use crate::schema::{Existence, Schema};
 use crate::time::Timestamp;
 
-type TestOfBytes = dyn Fn(&[u8]) -> bool + Send + Sync;
+/// Gives `None` if it cannot tell.
+type TestOfBytes = dyn Fn(&[u8]) -> Option<bool> + Send + Sync;
 
 /// A test of the latest live cell of each of some columns.
 #[derive(Clone)]
@@ -148,6 +149,20 @@ impl Test {
         }
     }
 
+    /// A filter for it takes at least this many bytes.
+    pub fn least_size(&self) -> usize {
+        const FRAMING: usize = 4;
+        let size = |range: &KeyRange| range.start.len() + range.end.as_ref().map_or(0, Vec::len);
+        match self {
+            Self::Bytes { accepted, .. } => {
+                accepted.ranges().iter().map(size).sum::<usize>() + FRAMING
+            }
+            Self::Not(inner) => inner.least_size(),
+            Self::All(members) => members.iter().map(Self::least_size).sum(),
+            _ => FRAMING,
+        }
+    }
+
     pub fn depth(&self) -> usize {
         match self {
             Self::Not(inner) => 1 + inner.depth(),
@@ -173,6 +188,14 @@ impl Test {
         })
     }
 
+    /// The first place in `row` whose cell a [`Decoded`](Self::Decoded) test cannot settle.
+    pub fn undecided_place(&self, row: &RawRow, now: Timestamp) -> Option<&Place> {
+        self.leaves().into_iter().find_map(|leaf| {
+            let Self::Decoded { place, accepts, .. } = leaf else { return None };
+            accepts(place.cells_in(row, now).next()?.value).is_none().then_some(place)
+        })
+    }
+
     /// Whether it holds for a row that has only the latest cell of each column.
     pub fn holds(&self, row: &RawRow, now: Timestamp) -> bool {
         let latest = |place: &Place, accepts: &dyn Fn(&[u8]) -> bool| {
@@ -186,7 +209,7 @@ impl Test {
                 latest(place, &|bytes| accepted.contains(bytes)).unwrap_or(*if_missing)
             }
             Self::Decoded { place, accepts, if_missing } => {
-                latest(place, &**accepts).unwrap_or(*if_missing)
+                latest(place, &|bytes| accepts(bytes) == Some(true)).unwrap_or(*if_missing)
             }
             Self::AnyOf { places, after } => places.iter().any(|place| {
                 has_cell(place, &|micros| after.is_none_or(|after| micros > after.micros()))
@@ -211,6 +234,30 @@ impl Test {
             Self::constant(leaf.holds(row, now))
         });
         Self::all([settled].into_iter().chain(unchanged))
+    }
+
+    /// Has it count as missing the cells that an expired entity, or group, has left behind.
+    pub fn ignoring_remains(self, schema: &'static Schema) -> Self {
+        self.rewrite(false, &mut |leaf, _| {
+            let (places, if_missing) = match &leaf {
+                Self::Bytes { place, if_missing, .. } | Self::Decoded { place, if_missing, .. } => {
+                    (std::slice::from_ref(place), *if_missing)
+                }
+                Self::AnyOf { places, .. } | Self::AllOf { places, .. } => (&places[..], false),
+                Self::Not(_) | Self::All(_) => return leaf,
+            };
+            // A group's columns are adjacent, so what its first and last need, all do.
+            let (Some(first), Some(last)) = (places.first(), places.last()) else { return leaf };
+            let needed = schema.needed_by(first.column.index).filter(|needed| {
+                schema.needed_by(last.column.index).any(|also| also.index == needed.index)
+            });
+            let shows = needed.map(|column| Self::any_of(vec![column.into()]));
+            if if_missing {
+                Self::all([leaf.not()].into_iter().chain(shows)).not()
+            } else {
+                Self::all([leaf].into_iter().chain(shows))
+            }
+        })
     }
 
     /// A test that agrees with this one wherever the `presumed` places have a cell, and elsewhere

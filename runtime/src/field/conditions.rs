@@ -16,7 +16,8 @@ impl<E: BigtableEntity, T: 'static, K, F> Field<E, T, K, F> {
     ///
     /// Under a codec with several spellings for one value, such as `Json`, a write first reads the
     /// cell, and the field cannot filter a scan. A type without `PartialEq` is compared by what it
-    /// would be stored as.
+    /// would be stored as, and the write is refused where that cannot tell, as with a JSON array in
+    /// another order.
     ///
     #[doc = example!(start)]
     /// User::delete_row_if(&client, "ada", User::PLAN.eq("free").and(User::NICKNAME.eq(None))).await?;

@@ -51,6 +51,7 @@ pub const fn required<T, C: Codec<T>>(_: PhantomData<C>) -> Slot<T> {
     Slot::new(Storage::Cell(CellCodec {
         has_one_spelling: C::ONE_SPELLING,
         order: C::__ORDER,
+        same: C::__SAME,
         ..codec
     }))
 }
@@ -70,6 +71,7 @@ pub const fn optional<T, C: Codec<T>>(_: PhantomData<C>) -> Slot<Option<T>> {
         missing: Some(|| None),
         has_one_spelling: C::ONE_SPELLING,
         order: C::__ORDER,
+        same: C::__SAME,
         ..codec
     }))
 }

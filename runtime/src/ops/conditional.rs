@@ -21,6 +21,9 @@ use crate::{Error, ErrorKind, Result, Revision};
 /// After losing a race. A writer that waited much longer would keep losing to fresher ones.
 pub(super) const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
+/// How much of a filter the names of the history entries that a write sets may take.
+const MOST_NAMED_BYTES: usize = 512;
+
 pub(crate) struct ConditionalWrite {
     pub(super) row: EntityRow,
     test: Test,
@@ -51,6 +54,11 @@ impl EntityRow {
                 let is_exposed = event.is_some() || column.dating == Dating::Server;
                 let Some((entry, _)) = edit.stored().filter(|_| is_exposed) else { continue };
                 exposed.push(entry.map_or(column.into(), |name| Place::entry(column, name.into())));
+            }
+            // To stay ahead of all of a map's versions is also to stay ahead of some.
+            let size = |place: &Place| place.qualifier().map_or(0, <[u8]>::len) + 1;
+            if event.is_none() && exposed.iter().map(size).sum::<usize>() > MOST_NAMED_BYTES {
+                exposed.iter_mut().for_each(|place| *place = place.column.into());
             }
             exposed.sort_by(|a, b| {
                 (a.column.index, a.qualifier()).cmp(&(b.column.index, b.qualifier()))
@@ -135,6 +143,9 @@ impl ConditionalWrite {
             let inputs = test.inputs(&self.exposed, clocks.now)?;
             let seen =
                 self.row.read(inputs, deadline, |row| Ok(row.clone())).await?.unwrap_or_default();
+            if let Some(place) = test.undecided_place(&seen, clocks.now) {
+                return Err(place.column.cannot_compare());
+            }
             if !test.holds(&seen, clocks.now) {
                 return Ok(false);
             }

@@ -167,7 +167,7 @@ impl<K> EntryBounds<K> for (Bound<K>, Bound<K>) {}
 impl<M: Default> Selection<M> {
     /// Where the wanted names do not fit in a filter, the whole map is read.
     fn filter(&self, within: &EntityTable, now: Timestamp) -> Result<Bytes> {
-        let needed: Vec<_> = needed_places(within).collect();
+        let needed: Vec<_> = self.needed_places(within).collect();
         let whole = |cells: Filter, is_exact: bool| {
             let limit = self
                 .limit
@@ -219,7 +219,7 @@ impl<M: Default> Selection<M> {
     }
 
     fn decode(&self, within: &EntityTable, row: &RawRow, now: Timestamp) -> Result<M> {
-        if needed_places(within).any(|place| place.cells_in(row, now).next().is_none()) {
+        if self.needed_places(within).any(|place| place.cells_in(row, now).next().is_none()) {
             return Ok(M::default());
         }
         let source = Source { table: within.table.id(), row };
@@ -229,12 +229,10 @@ impl<M: Default> Selection<M> {
         });
         source.map(&self.slot, self.column, cells.take(self.limit.unwrap_or(usize::MAX)))
     }
-}
 
-/// The columns without which the entity is absent, whatever its map holds.
-fn needed_places(within: &EntityTable) -> impl Iterator<Item = Place> {
-    let schema = within.schema;
-    schema.existence.all_of.iter().map(|&index| (&schema.columns[index]).into())
+    fn needed_places(&self, within: &EntityTable) -> impl Iterator<Item = Place> {
+        within.schema.needed_by(self.column.index).map(Place::from)
+    }
 }
 
 impl<M> Clone for Selection<M> {

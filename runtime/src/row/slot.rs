@@ -6,7 +6,7 @@ use super::{FieldWriter, RowReader};
 use crate::CodecError;
 use crate::key::Shape;
 use crate::schema::{Holds, Member, Presence, column_count};
-use crate::value::Order;
+use crate::value::{Order, SameValue, same_bytes};
 
 /// Takes a cell's bytes.
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(&[u8]);
@@ -47,6 +47,8 @@ pub(crate) struct CellCodec<T> {
     pub missing: Option<fn() -> T>,
     /// The type's `==`, if it has one.
     pub equal: Option<fn(&T, &T) -> bool>,
+    /// Stands in where the type has no `==`.
+    pub same: SameValue,
     pub has_one_spelling: bool,
     pub order: Option<Order>,
     pub may_be_sum: bool,
@@ -86,6 +88,7 @@ impl<T> CellCodec<T> {
             presence,
             missing: None,
             equal: None,
+            same: same_bytes,
             has_one_spelling: true,
             order: None,
             may_be_sum: false,

@@ -184,6 +184,21 @@ impl Column {
     }
 
     #[cold]
+    pub fn cannot_compare(&self) -> Error {
+        Error::invalid(format!(
+            "only `==` could tell whether {self} equals this value; derive `PartialEq` for its type, \
+             or in a generic struct, add that bound"
+        ))
+    }
+
+    #[cold]
+    pub fn names_clash(&self) -> Error {
+        Error::invalid(format!(
+            "two keys of {self} name one column, so an entry would be lost; a time keeps only its microseconds"
+        ))
+    }
+
+    #[cold]
     pub fn name_is_taken(&self) -> Error {
         let taken = self.entries().into_iter().flat_map(|entries| &entries.taken);
         let taken: Vec<_> = taken.map(|name| Quoted(name).to_string()).collect();

@@ -98,6 +98,13 @@ impl Schema {
         self.optional_groups.iter().filter(move |(range, _)| range.contains(&column))
     }
 
+    /// The other columns without which a load treats this one's cells as gone.
+    pub(crate) fn needed_by(&self, column: usize) -> impl Iterator<Item = &Column> {
+        let groups = self.optional_groups_of(column).map(|(_, existence)| existence);
+        let needed = groups.chain([&self.existence]).flat_map(|existence| &existence.all_of);
+        needed.filter(move |&&index| index != column).map(|&index| &self.columns[index])
+    }
+
     /// When the `Option` of a group with exactly these columns is `Some`.
     pub(crate) fn group_existence(&self, columns: Range<usize>) -> Option<&Existence> {
         let mut groups = self.optional_groups_of(columns.start);

@@ -108,6 +108,8 @@ pub trait Codec<T> {
     const ONE_SPELLING: bool = false;
     #[doc(hidden)]
     const __ORDER: Option<Order> = None;
+    #[doc(hidden)]
+    const __SAME: SameValue = same_bytes;
 
     /// The bytes to store.
     ///
@@ -144,4 +146,11 @@ impl<T: CellValue> Codec<T> for Native {
 
 /// What other programs store for "no value". An `Option` loads each as `None`, unless its codec
 /// reads it as a value.
-pub(crate) const NONE_SPELLINGS: [&[u8]; 2] = [b"", b"null"];
+pub(crate) const NONE_SPELLINGS: [&[u8]; 3] = [b"", b"null", b"null\n"];
+
+/// Whether two of a codec's encodings are of one value, or `None` if only `==` could tell.
+pub type SameValue = fn(&[u8], &[u8]) -> Option<bool>;
+
+pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> Option<bool> {
+    Some(a == b)
+}

@@ -1,12 +1,16 @@
 //! Equality under a codec that can spell one value in several ways.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use bigtable_entity_testkit::Gate;
 
 use crate::support::*;
 
-on_both_servers!(a_loaded_map_equals_itself, the_filters_size_limit_still_applies);
+on_both_servers!(
+    a_type_without_equality_is_compared_or_refused,
+    a_loaded_map_equals_itself,
+    the_filters_size_limit_still_applies
+);
 
 #[derive(BigtableEntity, Clone, Debug, PartialEq)]
 #[bigtable(table = "carts", family = "c")]
@@ -86,5 +90,37 @@ async fn a_change_that_cannot_be_stored_is_refused_before_the_read() -> Outcome 
     let update = Cart::update("a").when(Cart::ITEMS.eq(cart(1).items));
     fails(update.apply(&client).await, ErrorKind::InvalidInput, &["changes no column"]);
     assert!(server.take_calls()?.is_empty());
+    Ok(())
+}
+
+async fn a_type_without_equality_is_compared_or_refused(server: &TestServer) -> Outcome {
+    #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+    struct Choices {
+        sizes: HashMap<String, u32>,
+        tags: HashSet<u32>,
+    }
+    #[derive(BigtableEntity)]
+    #[bigtable(table = "choosers", family = "c")]
+    struct Chooser {
+        #[row_key]
+        id: u8,
+        #[bigtable(codec = Json)]
+        choices: Choices,
+    }
+    let client = ready::<Chooser>(server).await?;
+    let mut chooser =
+        Chooser { id: 1, choices: Choices { sizes: cart(20).items, ..Choices::default() } };
+    chooser.save(&client).await?;
+    chooser.save_if(&client, Chooser::CHOICES.eq(&chooser.choices)).await?;
+    fails(
+        chooser.save_if(&client, Chooser::CHOICES.ne(&chooser.choices)).await,
+        ErrorKind::Conflict,
+        &[],
+    );
+
+    chooser.choices.tags = (0..30).collect();
+    chooser.save_if(&client, Chooser::CHOICES.ne(&chooser.choices)).await?;
+    let reordered = chooser.save_if(&client, Chooser::CHOICES.ne(&chooser.choices)).await;
+    fails(reordered, ErrorKind::InvalidInput, &["Chooser::choices", "PartialEq"]);
     Ok(())
 }

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 
 use crate::support::*;
 
-on_both_servers!(reads_and_writes_agree);
+on_both_servers!(what_an_expired_entity_or_group_leaves_counts_as_missing, reads_and_writes_agree);
 
 #[derive(BigtableColumns, Debug, Default, PartialEq)]
 struct Pair {
@@ -78,5 +78,61 @@ async fn reads_and_writes_agree(server: &TestServer) -> Outcome {
         })*};
     }
     agree!(Plain, Aging, Loose, Due, Shared);
+    Ok(())
+}
+
+async fn what_an_expired_entity_or_group_leaves_counts_as_missing(server: &TestServer) -> Outcome {
+    #[derive(BigtableColumns, Debug, PartialEq)]
+    struct Lease {
+        #[bigtable(family = "minute")]
+        token: u8,
+        holder: String,
+        #[bigtable(family = "notes", columns)]
+        notes: BTreeMap<String, u8>,
+    }
+    #[derive(BigtableEntity, Debug, PartialEq)]
+    #[bigtable(table = "jobs", family = "j")]
+    #[bigtable(gc(family = "minute", max_age = "1m"), gc(family = "hour", max_age = "1h"))]
+    #[latest_only]
+    struct Job {
+        #[row_key]
+        id: u8,
+        #[bigtable(family = "hour")]
+        owner: u8,
+        version: u8,
+        #[bigtable(flatten)]
+        lease: Option<Lease>,
+    }
+    let (client, start) = (ready::<Job>(server).await?, stop_clock(server));
+    let lease = Lease { token: 1, holder: "ada".into(), notes: [("n".into(), 1)].into() };
+    let job = Job { id: 1, owner: 1, version: 9, lease: Some(lease) };
+    job.save(&client).await?;
+    let (holder, notes) = (Job::LEASE.field(Lease::HOLDER), Job::LEASE.field(Lease::NOTES));
+
+    for (minutes, has_lease, exists) in [(0, true, true), (2, false, true), (61, false, false)] {
+        server.set_time(start + millis(minutes * 60_000));
+        for (condition, expected) in [
+            (holder.eq("ada"), has_lease),
+            (holder.ne("ada"), !has_lease),
+            (holder.missing(), !has_lease),
+            (notes.has_entry("n"), has_lease),
+            (notes.missing(), !has_lease),
+            (Job::VERSION.eq(9), exists),
+            (Job::VERSION.lt(1).or(Job::VERSION.missing()), !exists),
+        ] {
+            let found = Job::scan(&client).filter(condition.clone()).count().await?;
+            assert_eq!(found == 1, expected && exists);
+            let cells = server.cells("jobs", Job::row_key(1)?).await?;
+            let deleted = Job::delete_row_if(&client, 1, condition).await;
+            assert_eq!(
+                deleted.map_err(|error| error.kind()).err(),
+                (!expected).then_some(ErrorKind::Conflict)
+            );
+            for cell in cells {
+                server.put("jobs", Job::row_key(1)?, cell).await?;
+            }
+        }
+        assert_eq!(Job::entries(&client, notes).load(1).await?.len(), usize::from(has_lease));
+    }
     Ok(())
 }

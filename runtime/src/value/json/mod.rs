@@ -2,13 +2,14 @@
 
 mod check;
 mod doubts;
+mod same;
 
 use std::any::type_name;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Codec, CodecError};
+use super::{Codec, CodecError, SameValue};
 
 /// Stores a value as JSON, through serde.
 ///
@@ -20,6 +21,8 @@ pub struct Json;
 
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
+    const __SAME: SameValue = same::same_value;
+
     fn encode(value: &T) -> Result<impl AsRef<[u8]>, CodecError> {
         let doubts = check::examine(value)?;
         let bytes =
