@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use crate::support::*;
 
 on_both_servers!(
+    a_large_history_map_can_be_saved_again,
+    keys_that_name_one_column_are_refused,
     a_save_adds_entries_beside_other_columns,
     a_set_has_empty_cells,
     entries_can_keep_history
@@ -115,5 +117,36 @@ async fn entries_can_keep_history(server: &TestServer) -> Outcome {
 
     Gauges::update("a").clear_entry(Gauges::VALUES, "t").upsert(&client).await?;
     assert_eq!(server.rows("gauges").await?, []);
+    Ok(())
+}
+
+#[derive(BigtableEntity, Debug, Default, PartialEq)]
+#[bigtable(table = "logs", family = "l")]
+struct Log {
+    #[row_key]
+    id: u8,
+    #[bigtable(family = "e", columns, merge, history)]
+    events: BTreeMap<std::time::SystemTime, u8>,
+    #[bigtable(revision)]
+    revision: bigtable_entity::Revision,
+}
+
+async fn a_large_history_map_can_be_saved_again(server: &TestServer) -> Outcome {
+    let client = ready::<Log>(server).await?;
+    let mut log = Log { events: (0..1500).map(|at| (time(at), 0)).collect(), ..Log::default() };
+    for value in [1, 2] {
+        log.events.values_mut().for_each(|event| *event = value);
+        log.save_checked(&client).await?;
+    }
+    assert_eq!(Log::load(&client, 0).await?, Some(log));
+    Ok(())
+}
+
+async fn keys_that_name_one_column_are_refused(server: &TestServer) -> Outcome {
+    let client = ready::<Log>(server).await?;
+    let events = [(time(1), 1), (time(1) + std::time::Duration::from_nanos(300), 2)].into();
+    let saved = Log { events, ..Log::default() }.save_checked(&client).await;
+    fails(saved, ErrorKind::InvalidInput, &["Log::events", "one column"]);
+    assert!(row_keys(server, "logs").await?.is_empty());
     Ok(())
 }

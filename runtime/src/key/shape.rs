@@ -55,6 +55,11 @@ impl Shape {
         matches!(self.width, Width::Fixed(_) | Width::Signed(_))
     }
 
+    /// Whether two values can have the same bytes, as times a nanosecond apart do.
+    pub(crate) const fn may_merge_values(&self) -> bool {
+        matches!(self.content, Content::Time | Content::Unknown)
+    }
+
     pub(super) const fn exact_width(&self) -> Option<usize> {
         if let Width::Fixed(width) = self.width { Some(width) } else { None }
     }

@@ -1,5 +1,7 @@
 //! Turns a struct's field values into edits of its columns.
 
+use std::collections::HashSet;
+
 use super::slot::{Slot, Storage};
 use super::time_slot::{TimeSlot, deadline};
 use super::{Dates, Edit, Edits, RowWriter};
@@ -102,7 +104,11 @@ impl<'a, 'out> FieldWriter<'a, 'out> {
         let (Storage::Map { encode, .. }, Some(entries)) = (slot.storage, column.entries()) else {
             return;
         };
+        let mut seen = entries.keys.may_merge_values().then(HashSet::new);
         let encoded = encode(map, &mut |key, value| {
+            if seen.as_mut().is_some_and(|seen| !seen.insert(key.to_vec())) {
+                return self.fail(column.names_clash());
+            }
             let name = entries.qualifier_of(key);
             if entries.is_taken(&name) {
                 return self.fail(column.name_is_taken());
