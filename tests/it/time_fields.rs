@@ -8,6 +8,8 @@ use bigtable_entity::Revision;
 use crate::support::*;
 
 on_both_servers!(
+    a_revision_outlasts_optional_fields_too,
+    modify_keeps_a_later_deadline,
     written_at_is_the_newest_timestamp_and_is_not_written,
     the_newest_event_wins_as_a_whole,
     cells_are_gone_from_their_deadline_on,
@@ -255,5 +257,49 @@ async fn a_family_with_no_limit_is_created_with_an_empty_rule() -> Outcome {
         live_families(&server, "users").await?["profile"].gc_rule,
         Some(admin::GcRule::default())
     );
+    Ok(())
+}
+
+async fn a_revision_outlasts_optional_fields_too(server: &TestServer) -> Outcome {
+    #[derive(BigtableEntity, Debug, Default)]
+    #[bigtable(table = "wallets", family = "w")]
+    struct Wallet {
+        #[row_key]
+        id: u8,
+        balance: Option<u8>,
+        hold: Option<u8>,
+        #[bigtable(revision)]
+        revision: Revision,
+        #[bigtable(expires_at)]
+        until: Option<SystemTime>,
+    }
+    let client = ready::<Wallet>(server).await?;
+    Wallet { balance: Some(5), ..Wallet::default() }.save_checked(&client).await?;
+    let hold = || Wallet::update(0).set(Wallet::HOLD, 1).expires_at(server.now() + HOUR);
+    fails(hold().apply(&client).await, ErrorKind::InvalidInput, &["Wallet::balance", "modify"]);
+    Ok(hold().set(Wallet::BALANCE, 4).apply(&client).await?)
+}
+
+async fn modify_keeps_a_later_deadline(server: &TestServer) -> Outcome {
+    #[derive(BigtableEntity, Debug, Default)]
+    #[bigtable(table = "holders", family = "h")]
+    struct Holder {
+        #[row_key]
+        id: u8,
+        name: String,
+        #[bigtable(family = "t", columns, merge)]
+        tokens: std::collections::BTreeMap<u8, u8>,
+        #[bigtable(revision)]
+        revision: Revision,
+        #[bigtable(expires_at(family = "t"))]
+        until: Option<SystemTime>,
+    }
+    let (client, now) = (ready::<Holder>(server).await?, stop_clock(server));
+    Holder { tokens: [(1, 1)].into(), ..Holder::default() }.save_checked(&client).await?;
+    Holder::update(0).set_entry(Holder::TOKENS, 2, 2).expires_at(now + HOUR).apply(&client).await?;
+    Holder::modify(&client, 0, |holder| holder.name = "Ada".into()).await?;
+
+    server.set_time(now + 2 * HOUR);
+    assert_eq!(Holder::load(&client, 0).await?.ok_or("no holder")?.tokens, [(1, 1)].into());
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Edit, Edits};
 use crate::encoded::RawRow;
-use crate::schema::Schema;
+use crate::schema::{Dating, Schema};
 use crate::time::Timestamp;
 
 /// A column's index, and the name of the entry if it is a map.
@@ -42,6 +42,11 @@ pub(crate) fn changes(
 
     let stored: BTreeMap<_, _> =
         row.cells().map(|cell| ((cell.family, cell.qualifier), cell)).collect();
+    // A cell that was given a later deadline keeps it, unless the revision has to outlast it.
+    let is_dated = |index: usize| schema.columns[index].dating == Dating::Deadline;
+    let same_deadline = after.dates.deadline.filter(|&deadline| {
+        before.dates.deadline == Some(deadline) && !schema.revision.is_some_and(is_dated)
+    });
     for (name @ &(index, entry), &value) in &new {
         let column = &schema.columns[index];
         let value = if old.get(name) != Some(&value) {
@@ -51,6 +56,12 @@ pub(crate) fn changes(
             let cell = entry
                 .or(column.qualifier())
                 .and_then(|name| stored.get(&(column.family.as_bytes(), name)));
+            let outlasts =
+                |deadline: Timestamp| cell.is_some_and(|cell| cell.micros > deadline.micros());
+            if is_dated(index) && same_deadline.is_some_and(outlasts) {
+                changes.dates.must_store_deadline = false;
+                continue;
+            }
             cell.filter(|cell| column.is_live(cell.micros, now)).map_or(value, |cell| cell.value)
         } else {
             continue;

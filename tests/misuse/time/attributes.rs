@@ -67,4 +67,16 @@ struct Undated {
     until: SystemTime, //~ make this field an `Option`
 }
 
+#[derive(BigtableEntity)]
+#[bigtable(table = "t", family = "f")]
+struct Outlasting {
+    #[row_key]
+    id: u8,
+    a: u8,
+    #[bigtable(family = "g", revision)]
+    revision: bigtable_entity::Revision,
+    #[bigtable(expires_at(family = "g"))]
+    until: Option<SystemTime>, //~ the revision would expire
+}
+
 fn main() {}

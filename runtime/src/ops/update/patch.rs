@@ -115,11 +115,14 @@ impl Patch {
         if !self.schema.revision.is_some_and(|index| has_deadline(&self.schema.columns[index])) {
             return Ok(());
         }
-        match self.untouched().find(|column| column.is_required() && has_deadline(column)) {
+        // Where no required field ends the entity, any field can keep it alive.
+        let is_needed = |column: &Column| column.is_required() && has_deadline(column);
+        let needs_all = !self.schema.columns.iter().any(is_needed);
+        match self.untouched().find(|column| needs_all || is_needed(column)) {
             None => Ok(()),
             Some(column) => Err(Error::invalid(format!(
-                "a revision expires with the rest of its entity, so this update must set the required \
-                 field {column} too; set it, or use `modify`"
+                "a revision expires with the rest of its entity, so this update must write {column} \
+                 too; set it, or use `modify`"
             ))),
         }
     }

@@ -10,7 +10,7 @@ mod problem;
 use problem::Problem;
 pub use problem::{Culprit, refuse};
 
-use super::description::{Description, TimeRole};
+use super::description::{Description, Role, TimeRole};
 use super::node::{self, Node};
 use crate::key::Width;
 
@@ -134,8 +134,14 @@ impl<const N: usize> CheckedColumns<N> {
                 || find!(nodes, |node| !node.is_governed
                     && (node.role.is_writable() || !node::has_writable(nodes)))
                 .is_none();
+        let dates_revision =
+            find!(nodes, |node| node.is_governed && matches!(node.role, Role::Revision)).is_some();
         let message = match (dating.role, dating.is_optional) {
             (TimeRole::EventTime, true) => "every event has a time; take the `Option` away",
+            (TimeRole::ExpiresAt, _) if dates_revision && !is_always_dated => {
+                "the revision would expire while the entity lasts, and then let a stale save through; \
+                 move it to a family that this field does not date"
+            }
             (TimeRole::ExpiresAt, false) if !is_always_dated => {
                 "this entity can exist with no cell that has a deadline; make this field an `Option`"
             }
