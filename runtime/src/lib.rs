@@ -71,7 +71,7 @@ pub use field::group::BigtableColumns;
 pub use key::{Key, KeyBounds, KeyPart, KeyPrefix};
 pub use ops::entries::Entries;
 pub use ops::read::Version;
-pub use ops::scan::{Page, ParallelScan, Scan, ScanStream};
+pub use ops::scan::{HasKey, Page, ParallelScan, Scan, ScanStream};
 pub use ops::update::Update;
 /// Any JSON, for a `codec = Json` field whose shape is not known.
 pub use serde_json::Value as JsonValue;

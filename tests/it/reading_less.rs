@@ -91,3 +91,22 @@ async fn a_page_ends_before_a_row_that_is_too_large_and_its_cursor_leads_past_it
     );
     Ok(())
 }
+
+#[tokio::test]
+async fn a_filtered_scans_shard_is_not_read_without_a_filter() -> Outcome {
+    let (_server, client) = watched::<User>().await?;
+    User::save_all(&client, [user("a", "a@example.com"), user("b", "b@example.com")]).await?;
+    let filtered = User::scan(&client).filter(User::EMAIL.starts_with("a"));
+    let mut found = 0;
+    for shard in filtered.clone().shards().await? {
+        let shard: bigtable_entity::Shard = shard.to_string().parse()?;
+        found += filtered.clone().shard(shard.clone()).count().await?;
+        fails(
+            User::scan(&client).shard(shard).count().await,
+            ErrorKind::InvalidInput,
+            &["`filter`"],
+        );
+    }
+    assert_eq!(found, 1);
+    Ok(())
+}

@@ -10,7 +10,11 @@ use prost::Message;
 use super::shape::Width;
 use super::{Layout, Part, Parts};
 use crate::byte_set::ByteSet;
+use crate::encoded::limits;
 use crate::{Error, Result};
+
+/// Each byte of a bound can take a range of its own. Past this many, the client tests the keys.
+const MOST_EXACT_BYTES: usize = 128;
 
 /// Which keys an edge keeps, among those whose first parts are not its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, prost::Enumeration)]
@@ -23,7 +27,7 @@ pub enum Side {
     Below = 2,
 }
 
-/// One bound of a scan, or its prefix.
+/// One bound of a scan, or its prefix. A shard carries it as a message.
 #[derive(Clone, Message)]
 pub(crate) struct Edge {
     /// The bytes of a key's first parts.
@@ -36,10 +40,9 @@ pub(crate) struct Edge {
     is_inclusive: bool,
 }
 
-/// All the edges of a scan. A shard carries them as a message.
-#[derive(Clone, Message)]
+/// All the edges of a scan.
+#[derive(Clone, Default)]
 pub(crate) struct Edges {
-    #[prost(message, repeated, tag = "1")]
     pub all: Vec<Edge>,
 }
 
@@ -55,7 +58,8 @@ impl Edges {
 
     /// Whether [`keys`](Self::keys) holds others too, so that each row must be tested.
     pub fn need_testing(&self, layout: &Layout) -> bool {
-        layout.rest.is_some() && !self.all.is_empty()
+        let is_long = |edge: &Edge| edge.parts.iter().any(|part| part.len() > MOST_EXACT_BYTES);
+        self.all.iter().any(|edge| layout.rest.is_some() || is_long(edge))
     }
 
     pub fn keep(&self, key: &Parts<'_>) -> bool {
@@ -101,6 +105,10 @@ impl Edge {
         Self { parts, side: side.into(), is_inclusive }
     }
 
+    pub fn fits_a_key(&self) -> bool {
+        self.parts.iter().map(Vec::len).sum::<usize>() <= limits::ROW_KEY.max
+    }
+
     fn keys(&self, layout: &Layout) -> ByteSet {
         // The keys that agree with the edge so far all start with `stem`.
         let (mut stem, mut sets) = (layout.leading.as_bytes().to_vec(), Vec::new());
@@ -109,8 +117,8 @@ impl Edge {
                 Level { stem: &stem, part, bound, is_last: index + 1 == layout.parts.len() };
             match self.side() {
                 Side::Neither => {}
-                Side::Above => sets.push(level.greater()),
-                Side::Below => sets.push(level.less()),
+                Side::Above => sets.extend([level.greater(), level.unsettled()]),
+                Side::Below => sets.extend([level.less(), level.unsettled()]),
             }
             if self.is_inclusive && index + 1 == self.parts.len() {
                 sets.push(level.equal());
@@ -142,16 +150,26 @@ impl Level<'_> {
 
     fn less(&self) -> ByteSet {
         let by_bytes = ByteSet::between(self.stem, &[self.stem, self.bound].concat());
-        let next = self.part.then.bytes().next();
-        if self.part.shape.is_fixed() || (self.is_last && next.is_none()) {
-            return by_bytes;
-        }
-        // A value that the bound starts with is less, whatever follows it in the key.
-        let sorts_late = |length: &usize| next.is_none_or(|next| next >= self.bound[*length]);
-        let shorter = (0..self.bound.len()).filter(sorts_late);
+        let shorter = self.late_lengths().take_while(|&length| length < MOST_EXACT_BYTES);
         let shorter =
             shorter.map(|length| ByteSet::with_prefix(&self.through(&self.bound[..length])));
         shorter.chain([by_bytes]).collect()
+    }
+
+    /// The keys that `less` and `greater` may put on the wrong side.
+    fn unsettled(&self) -> ByteSet {
+        let length = self.late_lengths().find(|&length| length >= MOST_EXACT_BYTES);
+        let start = length.map(|length| [self.stem, &self.bound[..length]].concat());
+        start.map(|start| ByteSet::with_prefix(&start)).unwrap_or_default()
+    }
+
+    /// A value that the bound starts with is less. At these lengths, its key can sort later.
+    fn late_lengths(&self) -> impl Iterator<Item = usize> {
+        let next = self.part.then.bytes().next();
+        let sorts_by_bytes = self.part.shape.is_fixed() || (self.is_last && next.is_none());
+        (0..self.bound.len()).filter(move |&length| {
+            !sorts_by_bytes && next.is_none_or(|next| next >= self.bound[length])
+        })
     }
 
     fn greater(&self) -> ByteSet {

@@ -24,7 +24,9 @@ type Value = (Vec<u8>, i8, [u8; 1]);
 /// Bytes on both sides of each separator, and the separators themselves.
 fn values(count: impl Into<prop::collection::SizeRange>) -> impl Strategy<Value = Vec<Value>> {
     let byte = || select(&b"\0 #-1:a~\xff"[..]);
-    vec((vec(byte(), 0..3), -1..2_i8, [byte()]), count)
+    let text = (select(vec![0, 0, 0, MOST_EXACT_BYTES - 1]), vec(byte(), 0..3))
+        .prop_map(|(padding, text)| [vec![b'0'; padding], text].concat());
+    vec((text, -1..2_i8, [byte()]), count)
 }
 
 /// The kinds and literals of a layout that the derive would accept.
@@ -107,4 +109,11 @@ proptest! {
             prop_assert_eq!(is_held, expected, "{}", bytes.escape_ascii());
         }
     }
+}
+
+#[test]
+fn a_long_bound_takes_few_ranges() {
+    let layout = layout("", &[(Kind::Text, "~"), (Kind::Signed, "")]);
+    let edges = Edges { all: vec![Edge::new(vec![vec![b'a'; 4000]], Side::Below, false)] };
+    assert!(edges.keys(&layout).unwrap().ranges().len() <= MOST_EXACT_BYTES + 1);
 }

@@ -23,9 +23,10 @@ use crate::{
     BigtableEntity, Client, Condition, Cursor, Error, KeyBounds, KeyPrefix, Result, Shard,
 };
 
-/// Implemented by the derive: `K` is the entity's one key part, or the tuple of its parts.
+/// An entity whose one key part, or tuple of parts, is `K`. The derive implements it, and generic
+/// code needs it for [`Scan::keys`] and [`Scan::count`].
 pub trait HasKey<K> {
-    /// Reads the key alone.
+    #[doc(hidden)]
     fn read_key(row: &mut RowReader<'_>) -> Option<K>;
 }
 
@@ -120,7 +121,7 @@ impl<E: BigtableEntity> Scan<E> {
     }
 
     /// Keeps one of the pieces that [`shards`](Self::shards) gave. The piece carries its scan's
-    /// range and direction, but not its `filter` or `skip_other_keys`.
+    /// range, direction and `skip_other_keys`. If that scan had a `filter`, this one needs it too.
     pub fn shard(mut self, shard: Shard) -> Self {
         self.plan.shard(shard);
         self

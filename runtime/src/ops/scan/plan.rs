@@ -18,10 +18,23 @@ pub struct Plan {
     /// What `raw_prefix` and `shard` leave.
     stored_keys: KeyRanges,
     test: Option<Test>,
+    /// Whether it reads a shard of a scan that had a filter.
+    needs_filter: bool,
     pub other_keys: OtherKeys,
     pub reversed: bool,
     pub limit: Option<u64>,
     pub after: Option<Cursor>,
+}
+
+/// What a shard carries of its scan, besides its stored keys and direction.
+#[derive(Message)]
+struct Inherited {
+    #[prost(message, repeated, tag = "1")]
+    edges: Vec<Edge>,
+    #[prost(bool, tag = "2")]
+    has_filter: bool,
+    #[prost(bool, tag = "3")]
+    skips_other_keys: bool,
 }
 
 /// Turns a scan's rows into its items.
@@ -41,6 +54,7 @@ impl Plan {
             edges: Edges::default(),
             stored_keys: KeyRanges::all(),
             test: None,
+            needs_filter: false,
             other_keys: OtherKeys::Report,
             reversed: false,
             limit: None,
@@ -64,12 +78,19 @@ impl Plan {
     }
 
     pub fn shard(&mut self, shard: Shard) {
-        let (keys, reversed, edges) = encoded::shard_parts(shard);
+        let (keys, reversed, inherited) = encoded::shard_parts(shard);
+        let inherited = Inherited::decode(&inherited[..]).ok();
+        let Some(inherited) =
+            inherited.filter(|inherited| inherited.edges.iter().all(Edge::fits_a_key))
+        else {
+            return self.fail(encoded::text_form::refuse("shard"));
+        };
         self.stored_keys.intersect(&keys);
         self.reversed |= reversed;
-        match Edges::decode(&edges[..]) {
-            Ok(edges) => self.edges.all.extend(edges.all),
-            Err(_) => self.fail(encoded::text_form::refuse("shard")),
+        self.edges.all.extend(inherited.edges);
+        self.needs_filter |= inherited.has_filter;
+        if inherited.skips_other_keys {
+            self.other_keys = OtherKeys::Skip;
         }
     }
 
@@ -89,6 +110,11 @@ impl Plan {
     /// Cells count as gone by the time of this call.
     pub fn start(&self, wanted: Wanted) -> Result<(Query, Sieve)> {
         let within = self.within.as_ref().map_err(Error::clone)?;
+        if self.needs_filter && self.test.is_none() {
+            return Err(Error::invalid(
+                "this shard is of a scan with a `filter`, which a shard cannot carry; give this scan the same one",
+            ));
+        }
         let (schema, now) = (within.schema, within.read_time());
         let mut ranges: KeyRanges =
             self.edges.keys(&schema.key)?.into_ranges().into_iter().collect();
@@ -118,9 +144,15 @@ impl Plan {
 
     pub async fn shards(&self) -> Result<Vec<Shard>> {
         let (query, Sieve { table, edges, .. }) = self.start(Wanted::Existence)?;
-        let edges = edges.unwrap_or_default().encode_to_vec();
+        let inherited = Inherited {
+            edges: edges.unwrap_or_default().all,
+            has_filter: self.test.is_some(),
+            skips_other_keys: self.other_keys == OtherKeys::Skip,
+        };
         let shards = encoded::shards(&table, &query).await?.into_iter();
-        Ok(shards.map(|shard| encoded::shard_with_bounds(shard, edges.clone())).collect())
+        Ok(shards
+            .map(|shard| encoded::shard_with_bounds(shard, inherited.encode_to_vec()))
+            .collect())
     }
 }
 
