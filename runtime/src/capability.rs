@@ -74,7 +74,8 @@ capabilities! {
     #[diagnostic::on_unimplemented(
         message = "`{Self}` cannot be changed in part",
         label = "no `update` for this entity",
-        note = "under `event_time` the newest event wins as a whole, so use `save`; to date single fields, remove `event_time` and use an update's `at`"
+        note = "under `event_time` the newest event wins as a whole, so use `save`; to date single fields, remove `event_time` and use an update's `at`",
+        note = "generic code needs the bound `{Self}: Updatable`"
     )]
     Updatable: [Allows<can::Update>];
 
@@ -82,7 +83,8 @@ capabilities! {
     #[diagnostic::on_unimplemented(
         message = "the columns of `{Self}` cannot be deleted together",
         label = "has a `merge` map",
-        note = "Bigtable cannot delete columns by their prefix; use `delete_row`, or an update's `clear` and `clear_entry`"
+        note = "Bigtable cannot delete columns by their prefix; use `delete_row`, or an update's `clear` and `clear_entry`",
+        note = "generic code needs the bound `{Self}: ColumnsDeletable`"
     )]
     ColumnsDeletable: [Allows<can::DeleteColumns>];
 

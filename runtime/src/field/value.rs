@@ -49,6 +49,9 @@ into_field! {
     [] &[u8] => Vec<u8>, Vec::from;
     [] &[u8] => Bytes, Bytes::copy_from_slice;
     [const N: usize] &[u8; N] => Vec<u8>, Vec::from;
+    [const N: usize] &[u8; N] => Bytes, |bytes: &[u8; N]| Bytes::copy_from_slice(bytes);
+    [] &String => Box<str>, |text: &String| Box::from(text.as_str());
+    [] &String => Arc<str>, |text: &String| Arc::from(text.as_str());
     [] i64 => Counter, Counter::from;
 }
 

@@ -151,7 +151,9 @@ borrowed! {
     [] &str => String, |text| *text;
     [] &&str => String, |text| **text;
     [] &str => Box<str>, |text| *text;
+    [] &&str => Box<str>, |text| **text;
     [] &str => Arc<str>, |text| *text;
+    [] &&str => Arc<str>, |text| **text;
     [] &str => Cow<'static, str>, |text| text.to_string();
     [] &str => Vec<u8>, |text| *text;
     [] &[u8] => Vec<u8>, |bytes| *bytes;
