@@ -87,6 +87,9 @@ use bigtable_entity_client::encoded;
 mod sealed {
     /// Keeps other crates from implementing the traits that need it.
     pub trait Sealed {}
+
+    /// Does the same for a trait that covers their types: they cannot name a constant's type.
+    pub struct Seal;
 }
 
 /// What generated code uses. It can change in any release.

@@ -2,6 +2,7 @@
 
 use crate::row::{FieldWriter, RowReader, Slot, Storage};
 use crate::schema::Member;
+use crate::sealed::Seal;
 
 /// A struct that an entity can store with a column for each field.
 /// [Derive](macro@crate::BigtableColumns) it.
@@ -48,16 +49,20 @@ pub trait BigtableColumns: Sized {
 pub trait GroupField {
     /// The group itself.
     type Group;
+    #[doc(hidden)]
+    const __SEAL: Seal;
 }
 
 #[diagnostic::do_not_recommend]
 impl<G: BigtableColumns> GroupField for G {
     type Group = G;
+    const __SEAL: Seal = Seal;
 }
 
 #[diagnostic::do_not_recommend]
 impl<G: BigtableColumns> GroupField for Option<G> {
     type Group = G;
+    const __SEAL: Seal = Seal;
 }
 
 #[doc(hidden)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use crate::row::TimeField;
+use crate::sealed::Seal;
 use crate::{Counter, Time};
 
 /// A value for a field of type `T`: a `T`, a reference to one, `&str` for a string or `&[u8]` for
@@ -19,6 +20,8 @@ use crate::{Counter, Time};
 )]
 pub trait IntoField<T> {
     #[doc(hidden)]
+    const __SEAL: Seal;
+    #[doc(hidden)]
     fn into_field(self) -> T;
 }
 
@@ -26,6 +29,8 @@ macro_rules! into_field {
     ($([$($generics:tt)*] $argument:ty => $field:ty, $convert:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> IntoField<$field> for $argument {
+            const __SEAL: Seal = Seal;
+
             fn into_field(self) -> $field {
                 $convert(self)
             }
@@ -33,6 +38,8 @@ macro_rules! into_field {
 
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> IntoField<Option<$field>> for $argument {
+            const __SEAL: Seal = Seal;
+
             fn into_field(self) -> Option<$field> {
                 Some($convert(self))
             }
@@ -64,11 +71,15 @@ into_field! {
 )]
 pub trait IntoExpiry<T> {
     #[doc(hidden)]
+    const __SEAL: Seal;
+    #[doc(hidden)]
     fn __micros(self) -> Option<Option<i64>>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T, U: Time> IntoExpiry<T> for U {
+    const __SEAL: Seal = Seal;
+
     fn __micros(self) -> Option<Option<i64>> {
         TimeField::to_micros(&self)
     }
@@ -76,6 +87,8 @@ impl<T, U: Time> IntoExpiry<T> for U {
 
 #[diagnostic::do_not_recommend]
 impl<T: Time> IntoExpiry<Option<T>> for Option<T> {
+    const __SEAL: Seal = Seal;
+
     fn __micros(self) -> Option<Option<i64>> {
         TimeField::to_micros(&self)
     }
