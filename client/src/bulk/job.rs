@@ -145,9 +145,13 @@ impl<'a> Job<'a> {
         timer.as_mut().poll(cx).is_ready()
     }
 
-    fn send(&mut self, Due { id, mut operation, failure }: Due) -> Result<()> {
+    fn send(&mut self, Due { id, retry }: Due) -> Result<()> {
         let load = self.ledger.weight();
-        let Some(record) = self.ledger.get(id) else { return Ok(()) };
+        let (operation, failure) = retry.unzip();
+        let operation = operation.or_else(|| self.ledger.start(id));
+        let (Some(mut operation), Some(record)) = (operation, self.ledger.get(id)) else {
+            return Ok(());
+        };
         if let Some(failure) = failure.filter(|_| record.deadline.remaining().is_zero()) {
             return self.ledger.give_up(id, operation.fail(failure), &mut self.intake);
         }
@@ -196,7 +200,7 @@ impl<'a> Job<'a> {
         if let Some(failure) = self.ledger.settle(id, &mut operation, reply, &mut self.intake)? {
             let waited = async move {
                 match operation.wait_to_retry(failure.clone()).await {
-                    Ok(()) => Event::WaitedToRetry(Due { id, operation, failure: Some(failure) }),
+                    Ok(()) => Event::WaitedToRetry(Due { id, retry: Some((operation, failure)) }),
                     Err(error) => Event::OutOfTime(id, error),
                 }
             };

@@ -33,9 +33,8 @@ pub struct Record {
 /// A batch that waits only for room to be sent.
 pub struct Due {
     pub id: BatchId,
-    pub operation: Box<Operation>,
-    /// Why its last attempt failed.
-    pub failure: Option<Failure>,
+    /// Its operation and why the last attempt failed, unless it has yet to leave.
+    pub retry: Option<(Box<Operation>, Failure)>,
 }
 
 /// Its methods that return an error do so to stop the job.
@@ -75,14 +74,21 @@ impl Ledger {
     pub fn open(&mut self, batch: Batch, intake: &Intake<'_>) {
         let (id, deadline) = (self.next_id, Deadline::starting_now(&self.table));
         self.next_id += 1;
-        let operation = Box::new(Operation::start(&self.table, Policy::WRITE_BATCH, deadline));
-        operation.record_batch_size(batch.entries.len());
         let written_before = intake.tally.written();
         self.insert(
             id,
             Record { batch, deadline, is_in_flight: false, attempts: 0, written_before },
         );
-        self.due.push_front(Due { id, operation, failure: None });
+        self.due.push_front(Due { id, retry: None });
+    }
+
+    /// Starts a batch's time, which waiting for its first turn must not use up.
+    pub fn start(&mut self, id: BatchId) -> Option<Box<Operation>> {
+        let record = self.records.get_mut(&id)?;
+        record.deadline = Deadline::starting_now(&self.table);
+        let operation = Operation::start(&self.table, Policy::WRITE_BATCH, record.deadline);
+        operation.record_batch_size(record.batch.entries.len());
+        Some(Box::new(operation))
     }
 
     /// Ends the entries that need no other attempt. If some do, it gives the failure to wait out.

@@ -44,7 +44,8 @@ impl Table {
 
     /// Writes many rows in concurrent batches, each as [`mutate_row`](Self::mutate_row) would.
     ///
-    /// One that fails does not stop the rest, and entries with one key apply in order.
+    /// A row that fails for its own fault does not stop the rest, but an unknown table or family
+    /// does. Entries with one key apply in order.
     ///
     /// ```no_run
     /// # use bigtable_entity_client as bigtable_entity;

@@ -143,3 +143,17 @@ async fn a_cap_of_zero_is_refused() -> Outcome {
     assert!(server.take_calls()?.is_empty());
     Ok(())
 }
+
+#[tokio::test(start_paused = true)]
+async fn waiting_for_the_rate_uses_none_of_a_batchs_time() -> Outcome {
+    let (server, client) = simulated::<Reading>().await?;
+    server.inject_with(|call| {
+        super::mentions(call, "poison").then_some(Fault::Fail(Code::InvalidArgument))
+    })?;
+    let mut all = readings("t", 0..300);
+    all[70].unit = "poison".into();
+    let saved =
+        Reading::save_all(&client.with_timeout(millis(200)), &all).rows_per_second(100).await;
+    assert_eq!(saved.err().ok_or("it succeeded")?.failures().len(), 1);
+    Ok(())
+}
