@@ -9,7 +9,7 @@ use super::queue::{Call, Sent};
 use super::{timed_for, unless_abandoned, wait};
 use crate::call::{Deadline, Policy};
 use crate::client::Table;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::read::{Rows, read_row};
 use crate::wire::{KeyList, RawRow};
 
@@ -24,7 +24,7 @@ enum Outcome {
     Found(RawRow),
     Absent,
     Failed(Error),
-    /// The request failed, perhaps for another load's key or deadline.
+    /// The request failed, perhaps for another load's key.
     TryAlone,
 }
 
@@ -39,7 +39,7 @@ pub async fn load<T>(
     let (result, receiver) = oneshot::channel();
     let load = Load { key: key.into(), filter: filter.clone(), deadline, result: Some(result) };
     table.shared.merging.loads.get(table, entity).join(load);
-    match wait(table, receiver, deadline).await? {
+    match wait(table, Policy::READ_ROW, receiver, deadline).await? {
         Outcome::Found(row) => Ok(Some(look(&row))),
         Outcome::Absent => Ok(None),
         Outcome::Failed(error) => Err(error),
@@ -63,13 +63,16 @@ impl Call for Load {
     async fn send(table: Table, mut loads: Vec<Sent<Self>>) {
         // The last filter was made at a time when all these loads were under way.
         let Some(filter) = loads.last().map(|sent| sent.call.filter.clone()) else { return };
-        // The earliest, so that a stalled attempt is retried in time for every load.
-        let Some(deadline) = loads.iter().map(|sent| sent.call.deadline).min() else { return };
+        let deadlines = loads.iter().map(|sent| sent.call.deadline);
+        let Some((earliest, deadline)) = deadlines.clone().min().zip(deadlines.max()) else {
+            return;
+        };
         loads.sort_unstable_by(|a, b| a.call.key.cmp(&b.call.key));
         let rows = loads.chunk_by(|a, b| a.call.key == b.call.key);
         let keys = KeyList::new(rows.map(|repeats| &repeats[0].call.key[..]));
         let table = timed_for(&table, deadline);
         let mut rows = Rows::of_keys(&table, Policy::READ_ROW, keys, filter, deadline);
+        rows.hurry_for(earliest);
 
         let is_alone = loads.len() == 1;
         let mut unread = &mut loads[..];
@@ -82,7 +85,9 @@ impl Call for Load {
                 Some(Ok(false)) => return finish(unread, || Outcome::Absent),
                 Some(Err(error)) => match rows.skipped_key() {
                     Some(key) => pass(&mut unread, key, || Outcome::Failed(error.clone())),
-                    None if is_alone => return finish(unread, || Outcome::Failed(error.clone())),
+                    None if is_alone || !may_be_one_rows(&error) => {
+                        return finish(unread, || Outcome::Failed(error.clone()));
+                    }
                     None => return finish(unread, || Outcome::TryAlone),
                 },
                 None => return,
@@ -92,6 +97,11 @@ impl Call for Load {
             }
         }
     }
+}
+
+/// Otherwise each load would only meet it again, and an overload would be multiplied.
+fn may_be_one_rows(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Protocol | ErrorKind::Service)
 }
 
 /// Ends the loads of `key`, and those of earlier keys, which have no row.

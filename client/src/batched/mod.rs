@@ -3,6 +3,7 @@
 mod load;
 mod queue;
 mod save;
+mod sorting;
 
 use std::any::TypeId;
 use std::pin::pin;
@@ -14,15 +15,15 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 use tokio::time::timeout_at;
-use tonic::Status;
 
 pub use load::load;
 use queue::{Call, Queue};
 pub use save::save;
 
-use crate::call::Deadline;
+use crate::call::{Deadline, Policy, explain};
 use crate::client::{Client, Table};
 use crate::error::{Error, ErrorKind, Result};
+use crate::transport::{Cause, Failure};
 
 impl Client {
     /// A clone on which concurrent `save`s of one entity type share requests, as do its `load`s.
@@ -78,6 +79,9 @@ impl<C: Call> Queues<C> {
             return queue;
         }
         let queue = Arc::new(Queue::new(table.clone(), entity, runtime));
+        if !tables.contains_key(table.id()) {
+            tables.retain(|_, queues| queues.iter().any(|queue| queue.strong_count() > 0));
+        }
         let queues = tables.entry(table.id().into()).or_default();
         queues.retain(|queue| queue.strong_count() > 0);
         queues.push(Arc::downgrade(&queue));
@@ -93,23 +97,25 @@ fn timed_for(table: &Table, deadline: Deadline) -> Table {
 }
 
 /// Waits for a call's own result. Dropping `result` tells the request that the call has left.
-async fn wait<T>(table: &Table, result: oneshot::Receiver<T>, deadline: Deadline) -> Result<T> {
-    let id = table.id();
+async fn wait<T>(
+    table: &Table,
+    policy: Policy,
+    result: oneshot::Receiver<T>,
+    deadline: Deadline,
+) -> Result<T> {
     match timeout_at(deadline.0, result).await {
         Ok(Ok(result)) => Ok(result),
-        Ok(Err(_)) => Err(Error::new(
+        Ok(Err(_)) if !deadline.remaining().is_zero() => Err(Error::new(
             ErrorKind::Unavailable,
             format!(
-                "a batched call on table `{id}` was dropped, since its Tokio runtime has stopped"
+                "a batched call on table `{}` was dropped, since its Tokio runtime has stopped",
+                table.id()
             ),
         )),
-        Err(_) => {
-            let message = format!(
-                "a batched call on table `{id}` had no reply by its deadline. Check that the server \
-                 is healthy, or allow longer with `Client::with_timeout`"
-            );
-            let status = Status::deadline_exceeded("no reply came by the deadline");
-            Err(Error::new(ErrorKind::Timeout, message).with_status(Some(status)))
+        _ => {
+            let silence = || Failure::in_flight(Cause::Timeout, "no reply came by the deadline");
+            let outage = table.channel(policy.rpc).dial_failure(policy.lane);
+            Err(explain::error(table, policy, outage.unwrap_or_else(silence)))
         }
     }
 }

@@ -44,6 +44,12 @@ struct Claim<C: Call> {
     place: usize,
 }
 
+impl<C: Call> Sent<C> {
+    pub fn free_row(&mut self) {
+        self.claim = None;
+    }
+}
+
 /// Should two rows share one, a call only waits when it need not.
 type RowHash = u64;
 

@@ -1,35 +1,42 @@
 //! Saves that share a `MutateRows`.
 
 use std::any::TypeId;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
 
 use bytes::Bytes;
 use futures::future::{BoxFuture, FutureExt};
 use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout_at};
 
 use super::queue::{Call, Sent};
+use super::sorting::Rest;
 use super::{timed_for, unless_abandoned, wait};
-use crate::bulk::{Answer, Item, Reply, Scope, Verdict, attempt, verdict};
-use crate::call::{Deadline, Effect, Lane, Operation, Policy, Rpc, is_retryable};
+use crate::bulk::{Answer, Answers, Item, Reply};
+use crate::call::{Deadline, Effect, Lane, Operation, Policy, Rpc};
 use crate::client::Table;
 use crate::error::Result;
 use crate::transport::Failure;
 use crate::wire::Request;
 
-const POLICY: Policy = Policy::new(Rpc::MutateRows, Effect::Write, Lane::Point);
+pub(super) const POLICY: Policy = Policy::new(Rpc::MutateRows, Effect::Write, Lane::Point);
 
 pub struct Save {
     item: Item,
-    deadline: Deadline,
-    result: oneshot::Sender<Result<()>>,
+    pub(super) deadline: Deadline,
+    /// `None` once it has ended.
+    result: Option<oneshot::Sender<Result<()>>>,
 }
 
-type Saves = Vec<Sent<Save>>;
+pub(super) type Saves = Vec<Sent<Save>>;
 
 /// `item` must be safe to send twice.
 pub async fn save(table: &Table, entity: TypeId, item: Item, deadline: Deadline) -> Result<()> {
     let (result, receiver) = oneshot::channel();
-    table.shared.merging.saves.get(table, entity).join(Save { item, deadline, result });
-    wait(table, receiver, deadline).await?
+    let save = Save { item, deadline, result: Some(result) };
+    table.shared.merging.saves.get(table, entity).join(save);
+    wait(table, POLICY, receiver, deadline).await?
 }
 
 impl Call for Save {
@@ -42,11 +49,21 @@ impl Call for Save {
     }
 
     fn is_abandoned(&self) -> bool {
-        self.result.is_closed()
+        self.result.as_ref().is_none_or(oneshot::Sender::is_closed)
     }
 
     fn send(table: Table, saves: Saves) -> impl Future<Output = ()> + Send {
         send(table, saves)
+    }
+}
+
+impl Sent<Save> {
+    pub(super) fn finish(&mut self, result: impl FnOnce() -> Result<()>) {
+        if let Some(caller) = self.call.result.take() {
+            // The caller may have left.
+            let _ = caller.send(result());
+        }
+        self.free_row();
     }
 }
 
@@ -56,24 +73,93 @@ async fn send(table: Table, mut saves: Saves) {
     let mut operation = Operation::start(&timed_for(&table, deadline), POLICY, deadline);
     operation.record_batch_size(saves.len());
     loop {
-        let (request, entries) = encode(&table, &saves);
-        let attempt = attempt(&mut operation, request, entries.len());
-        let Some(reply) = unless_abandoned(attempt, callers(&mut saves)).await else { return };
+        let Some((entries, sent)) = depart(&mut operation, &mut saves).await else { return };
+        let Some(reply) = receive(&mut operation, sent, &mut saves, &entries).await else { return };
 
-        let mut rest = Rest::default();
-        rest.sort(saves, &entries, reply, &mut operation);
+        let rest = Rest::of(saves, &entries, reply, &operation);
         if !rest.suspects.is_empty() {
             tokio::spawn(send_apart(table.clone(), rest.suspects));
         }
         saves = rest.again;
-        let Some(failure) = rest.wait_for else { return };
-        match unless_abandoned(operation.recover(failure), callers(&mut saves)).await {
-            Some(Ok(())) => saves.retain(|sent| !sent.call.result.is_closed()),
-            Some(Err(error)) => return finish(saves, &Err(error)),
+        let longest_wait = rest.failures.iter().max_by_key(|failure| failure.retry_after);
+        let Some(failure) = longest_wait else { return };
+        match attend(operation.recover(failure.clone()), &mut saves).await {
+            Some(Ok(())) => {}
+            Some(Err(_)) => {
+                let failed = saves.iter_mut().zip(rest.failures);
+                return failed.for_each(|(save, own)| save.finish(|| Err(operation.fail(own))));
+            }
             None => return,
         }
+    }
+}
+
+/// Sends a request of the saves whose callers are still there, if any are. Sent after its caller
+/// had left, a save could undo what that caller did next.
+async fn depart(
+    operation: &mut Operation,
+    saves: &mut Saves,
+) -> Option<(Vec<usize>, Result<(), Failure>)> {
+    loop {
+        let now = Instant::now();
+        saves.retain(|sent| !sent.call.is_abandoned() && sent.call.deadline.0 > now);
         if saves.is_empty() {
-            return;
+            return None;
+        }
+        let (request, entries) = encode(operation.table(), saves);
+        let mut sending = pin!(operation.send(request));
+        let mut has_waited = false;
+        let unless_one_leaves = poll_fn(|cx| {
+            let mut has_left =
+                |cx: &mut _| callers(saves).any(|caller| caller.poll_closed(cx).is_ready());
+            if std::mem::replace(&mut has_waited, true) && has_left(cx) {
+                return Poll::Ready(None);
+            }
+            match sending.as_mut().poll(cx) {
+                Poll::Pending if has_left(cx) => Poll::Ready(None),
+                polled => polled.map(Some),
+            }
+        });
+        if let Some(sent) = unless_one_leaves.await {
+            return Some((entries, sent));
+        }
+    }
+}
+
+/// Ends each save as soon as it is known to be written.
+async fn receive(
+    operation: &mut Operation,
+    sent: Result<(), Failure>,
+    saves: &mut Saves,
+    entries: &[usize],
+) -> Option<Reply> {
+    let (mut answers, mut is_open) = (Answers::new(entries.len()), sent.map(|()| true));
+    while let Ok(true) = is_open {
+        is_open = attend(answers.receive(operation), saves).await?;
+        if answers.are_complete() {
+            // Only the trailers are left, and a call that is dropped before them is cancelled.
+            continue;
+        }
+        let rows = saves.chunk_by_mut(same_row).zip(&answers.so_far);
+        let written = rows.filter(|(_, answer)| matches!(answer, Answer::Written));
+        written.flat_map(|(row, _)| row).for_each(|save| save.finish(|| Ok(())));
+    }
+    Some(answers.end(operation, is_open.err()))
+}
+
+/// Runs `work` while any caller waits. A save frees its row at its own deadline, so that the row's
+/// next save does not wait for a companion's.
+async fn attend<T>(work: impl Future<Output = T>, saves: &mut Saves) -> Option<T> {
+    let mut work = pin!(work);
+    loop {
+        let running = saves.iter().filter(|sent| sent.call.result.is_some());
+        let next = running.map(|sent| sent.call.deadline).min()?;
+        if let Ok(done) = timeout_at(next.0, unless_abandoned(&mut work, callers(saves))).await {
+            return done;
+        }
+        for save in saves.iter_mut().filter(|sent| sent.call.deadline <= next) {
+            save.call.result = None;
+            save.free_row();
         }
     }
 }
@@ -118,64 +204,5 @@ fn encode(table: &Table, saves: &[Sent<Save>]) -> (Bytes, Vec<usize>) {
 }
 
 fn callers(saves: &mut Saves) -> impl Iterator<Item = &mut oneshot::Sender<Result<()>>> {
-    saves.iter_mut().map(|sent| &mut sent.call.result)
-}
-
-fn finish(saves: impl IntoIterator<Item = Sent<Save>>, result: &Result<()>) {
-    for sent in saves {
-        // The caller may have left.
-        let _ = sent.call.result.send(result.clone());
-    }
-}
-
-/// The saves that a reply has not ended.
-#[derive(Default)]
-struct Rest {
-    again: Saves,
-    /// The failure that asks for the longest wait.
-    wait_for: Option<Failure>,
-    /// Those that may have failed for another's fault.
-    suspects: Saves,
-}
-
-impl Rest {
-    fn sort(&mut self, saves: Saves, entries: &[usize], reply: Reply, operation: &mut Operation) {
-        let (count, mut saves) = (saves.len(), saves.into_iter());
-        for (&length, answer) in entries.iter().zip(&reply.answers) {
-            let row = saves.by_ref().take(length);
-            let (failure, scope) = match (answer, &reply.failure) {
-                (Answer::Failed(failure), _) => (&**failure, Scope::Entry),
-                (Answer::Missing, Some(failure)) => (failure, Scope::Request),
-                (Answer::Written, _) => {
-                    finish(row, &Ok(()));
-                    continue;
-                }
-                (Answer::Missing, None) => {
-                    self.suspects.extend(row);
-                    continue;
-                }
-            };
-            let shared_by = match verdict(failure, scope, u32::MAX) {
-                // An unknown family fails every entry, the good ones too.
-                Verdict::Stop if failure.says("family") => count,
-                Verdict::Divide if scope == Scope::Entry => length,
-                Verdict::Divide | Verdict::Fail => count,
-                Verdict::Retry | Verdict::Stop => 1,
-            };
-            if is_retryable(POLICY, failure) {
-                self.again.extend(row);
-                if self
-                    .wait_for
-                    .as_ref()
-                    .is_none_or(|other| other.retry_after < failure.retry_after)
-                {
-                    self.wait_for = Some(failure.clone());
-                }
-            } else if shared_by > 1 {
-                self.suspects.extend(row);
-            } else {
-                finish(row, &Err(operation.fail(failure.clone())));
-            }
-        }
-    }
+    saves.iter_mut().filter_map(|sent| sent.call.result.as_mut())
 }

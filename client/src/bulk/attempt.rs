@@ -5,8 +5,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use tokio::time::Instant;
 
+use super::verdict::may_have_applied;
 use crate::call::Operation;
-use crate::transport::{Cause, Class, Failure};
+use crate::transport::{Cause, Failure};
 use crate::wire::{Malformed, for_each_status};
 
 #[derive(Clone)]
@@ -26,48 +27,61 @@ pub struct Reply {
     pub took: Duration,
 }
 
-pub async fn attempt(operation: &mut Operation, request: Bytes, entries: usize) -> Reply {
-    let mut answers = vec![Answer::Missing; entries];
-    let sent = operation.send(request).await;
-    let (sent_at, mut answered) = (Instant::now(), 0);
-    let ended = match sent {
-        Ok(()) => receive(operation, &mut answers, &mut answered).await,
-        unsent => unsent,
-    };
-    operation.end_attempt();
-
-    let broken = |message: &str| Failure::in_flight(Cause::Broken, message);
-    let failure = match ended {
-        _ if answered == entries => {
-            operation.succeed();
-            None
-        }
-        Ok(()) => Some(broken("the reply gave no status for this row")),
-        // A request that has had effects was not refused, whatever its last word is.
-        Err(failure)
-            if answered > 0 && matches!(failure.class(), Class::Overload | Class::BadRequest) =>
-        {
-            Some(Failure { retry_after: failure.retry_after, ..broken(failure.status.message()) })
-        }
-        Err(failure) => Some(failure),
-    };
-    Reply { answers, failure, took: sent_at.elapsed() }
+/// A reply as far as it has come.
+pub struct Answers {
+    pub so_far: Vec<Answer>,
+    count: usize,
+    sent_at: Instant,
 }
 
-async fn receive(
-    operation: &mut Operation,
-    answers: &mut [Answer],
-    answered: &mut usize,
-) -> Result<(), Failure> {
-    while let Some(response) = operation.receive().await? {
+pub async fn attempt(operation: &mut Operation, request: Bytes, entries: usize) -> Reply {
+    let mut is_open = operation.send(request).await.map(|()| true);
+    let mut answers = Answers::new(entries);
+    while let Ok(true) = is_open {
+        is_open = answers.receive(operation).await;
+    }
+    answers.end(operation, is_open.err())
+}
+
+impl Answers {
+    pub fn new(entries: usize) -> Self {
+        Self { so_far: vec![Answer::Missing; entries], count: 0, sent_at: Instant::now() }
+    }
+
+    /// Takes in one response, and returns whether there was one.
+    pub async fn receive(&mut self, operation: &mut Operation) -> Result<bool, Failure> {
+        let Some(response) = operation.receive().await? else { return Ok(false) };
         for_each_status(&response, |index, status| {
-            let answer = usize::try_from(index).ok().and_then(|index| answers.get_mut(index));
+            let answer = usize::try_from(index).ok().and_then(|index| self.so_far.get_mut(index));
             let answer = answer.filter(|answer| matches!(answer, Answer::Missing));
             *answer.ok_or(Malformed("a status names no entry, or one twice"))? =
                 status.map_or(Answer::Written, |status| Answer::Failed(Box::new(status.into())));
-            *answered += 1;
+            self.count += 1;
             Ok(())
         })?;
+        Ok(true)
     }
-    Ok(())
+
+    pub fn are_complete(&self) -> bool {
+        self.count == self.so_far.len()
+    }
+
+    pub fn end(self, operation: &mut Operation, failure: Option<Failure>) -> Reply {
+        operation.end_attempt();
+        let broken = |message: &str| Failure::in_flight(Cause::Broken, message);
+        let failure = match failure {
+            _ if self.are_complete() => {
+                operation.succeed();
+                None
+            }
+            None => Some(broken("the reply gave no status for this row")),
+            // A request that has had effects was not refused, whatever its last word is.
+            Some(failure) if self.count > 0 && !may_have_applied(&failure) => Some(Failure {
+                retry_after: failure.retry_after,
+                ..broken(failure.status.message())
+            }),
+            failure => failure,
+        };
+        Reply { answers: self.so_far, failure, took: self.sent_at.elapsed() }
+    }
 }

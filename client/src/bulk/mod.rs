@@ -18,7 +18,7 @@ use std::task::{Context, Poll};
 
 use futures::stream::Stream;
 
-pub(crate) use attempt::{Answer, Reply, attempt};
+pub(crate) use attempt::{Answer, Answers, Reply};
 pub(crate) use batch::{MOST_BYTES, MOST_ENTRIES};
 pub use item::Item;
 use job::Job;

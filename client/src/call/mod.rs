@@ -1,7 +1,7 @@
 //! One operation over the transport: its policy, deadline, attempts and errors.
 
 mod deadline;
-mod explain;
+pub(crate) mod explain;
 mod operation;
 mod policy;
 mod retry;

@@ -234,6 +234,11 @@ impl Operation {
         }
     }
 
+    /// Has a stalled attempt tried again in time for a caller that leaves at `deadline`.
+    pub fn hurry_for(&mut self, deadline: Deadline) {
+        self.patience = self.policy.patience(deadline.remaining());
+    }
+
     /// Allows later attempts twice the silence, since the server may simply need that long.
     pub(super) fn grow_patience(&mut self) {
         self.patience = self.patience.map(|patience| (patience * 2).min(self.timeout));

@@ -63,6 +63,10 @@ impl Rows {
         }
     }
 
+    pub(crate) fn hurry_for(&mut self, deadline: Deadline) {
+        self.operation.hurry_for(deadline);
+    }
+
     fn of_query(
         table: &Table,
         policy: Policy,

@@ -64,6 +64,11 @@ impl Channel {
         }
     }
 
+    /// Why the lane's last attempt to connect failed, if it did.
+    pub fn dial_failure(&self, lane: Lane) -> Option<Failure> {
+        self.pool(lane).dial_failure()
+    }
+
     /// Waits until the lane's budget allows another retry.
     pub async fn retry_turn(&self, lane: Lane) {
         self.pool(lane).budget.spend().await;

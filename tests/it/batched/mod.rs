@@ -1,6 +1,8 @@
 //! Concurrent saves and loads that share requests.
 
 mod faults;
+mod leaving;
+mod replies;
 
 use bigtable_entity_testkit::{Gate, Link};
 use futures::FutureExt;

@@ -76,6 +76,10 @@ impl Pool {
         Arc::strong_count(self) == 1 && self.state.lock().is_unused()
     }
 
+    pub fn dial_failure(&self) -> Option<Failure> {
+        self.state.lock().dial_failure.clone()
+    }
+
     /// A place on a connection, if there is no reason to wait.
     pub fn try_lease(self: Arc<Self>, ask: &Ask, now: Instant) -> Option<Lease> {
         let mut state = self.state.lock();
