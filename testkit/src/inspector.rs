@@ -7,6 +7,8 @@ use tonic::metadata::MetadataValue;
 use tonic::transport::{Channel, Endpoint};
 
 use crate::Error;
+use crate::admin::bigtable_table_admin_client::BigtableTableAdminClient;
+use crate::admin::{ColumnFamily, CreateTableRequest, Table};
 use crate::data::bigtable_client::BigtableClient;
 use crate::data::mutation::{Mutation, SetCell};
 use crate::data::{self, MutateRowRequest, ReadRowsRequest, RowSet};
@@ -63,6 +65,7 @@ impl fmt::Debug for Cell {
 #[derive(Clone, Debug)]
 pub struct Inspector {
     client: BigtableClient<Channel>,
+    admin: BigtableTableAdminClient<Channel>,
     instance: String,
 }
 
@@ -75,8 +78,9 @@ impl Inspector {
     pub fn new(address: &str, project: &str, instance: &str) -> Result<Self, Error> {
         let url = format!("http://{}", address.trim().trim_start_matches("http://"));
         let channel = Endpoint::from_shared(url).map_err(io::Error::other)?.connect_lazy();
+        let admin = BigtableTableAdminClient::new(channel.clone());
         let client = BigtableClient::new(channel).max_decoding_message_size(usize::MAX);
-        Ok(Self { client, instance: format!("projects/{project}/instances/{instance}") })
+        Ok(Self { client, admin, instance: format!("projects/{project}/instances/{instance}") })
     }
 
     /// Every version of every column in a row, by family, then qualifier, and newest first.
@@ -96,6 +100,27 @@ impl Inspector {
     /// If the table does not exist.
     pub async fn rows(&self, table: &str) -> Result<Vec<(Vec<u8>, Vec<Cell>)>, Error> {
         self.read(table, None).await
+    }
+
+    /// Makes a table as another program would, with families that keep every version.
+    ///
+    /// # Errors
+    ///
+    /// If the table exists.
+    pub async fn create_table(
+        &self,
+        table: &str,
+        families: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<(), Error> {
+        let families = families.into_iter().map(|name| (name.into(), ColumnFamily::default()));
+        let request = CreateTableRequest {
+            parent: self.instance.clone(),
+            table_id: table.into(),
+            table: Some(Table { column_families: families.collect(), ..Table::default() }),
+            ..CreateTableRequest::default()
+        };
+        self.admin.clone().create_table(exempt(request)).await?;
+        Ok(())
     }
 
     /// Stores a cell as another program would, and deletes nothing.

@@ -97,7 +97,10 @@ pub fn require_key(key: &[u8]) -> Result<(), Status> {
 }
 
 pub fn require_timestamp(micros: i64) -> Result<(), Status> {
-    require(micros >= 0 && micros % 1000 == 0, "a timestamp must be a whole number of milliseconds")
+    require(
+        micros >= 0 && micros % 1000 == 0,
+        "a timestamp counts microseconds, and must be a whole number of milliseconds",
+    )
 }
 
 /// Each cell with its rank in its column, where the newest is 1.

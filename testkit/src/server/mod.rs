@@ -126,6 +126,15 @@ impl TestServer {
         self.inspector.rows(table).await
     }
 
+    /// Makes a table as another program would, with families that keep every version.
+    pub async fn create_table(
+        &self,
+        table: &str,
+        families: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<(), Error> {
+        self.inspector.create_table(table, families).await
+    }
+
     /// Stores a cell as another program would, and deletes nothing.
     pub async fn put(
         &self,
