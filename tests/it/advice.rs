@@ -50,7 +50,7 @@ macro_rules! load_as {
 
 async fn store(server: &TestServer, column: &str, value: impl AsRef<[u8]>) -> Outcome {
     if live_families(server, "theirs").await.is_err() {
-        create_table(server, "theirs", &[("f", None)]).await?;
+        server.create_table("theirs", ["f"]).await?;
     }
     server.client().table("theirs")?.mutate_row("a", [delete_row()]).await?;
     Ok(server.put("theirs", "a", Cell::new("f", column, 0, value)).await?)
@@ -97,6 +97,24 @@ async fn each_hint_leads_to_a_struct_that_loads(server: &TestServer) -> Outcome 
         )?,
         Some(time(1_700_000_000_500))
     );
+
+    store(server, "value", "1700000000500").await?;
+    fails(load_as!(server, SystemTime), DECODE, &["`i64`", "codec = Text"]);
+    assert_eq!(
+        load_as!(
+            server,
+            #[bigtable(codec = Text)]
+            i64
+        )?,
+        Some(1_700_000_000_500)
+    );
+
+    store(server, "value", "LIVE").await?;
+    fails(load_as!(server, Named), DECODE, &["`rename_all`"]);
+
+    store(server, "value", "null\n").await?;
+    fails(load_as!(server, #[bigtable(codec = Json)] Vec<u8>), DECODE, &["an `Option`"]);
+    assert_eq!(load_as!(server, #[bigtable(codec = Json)] Option<Vec<u8>>)?, Some(None));
 
     store(server, "7", [1]).await?;
     let padded = load_as!(server, #[bigtable(columns)] BTreeMap<u32, u8>);

@@ -151,6 +151,9 @@ async fn an_update_dates_only_what_it_sets(server: &TestServer) -> Outcome {
     );
     fails(note().expires_at(None).at(now).apply(&client).await, ErrorKind::InvalidInput, &["`at`"]);
 
+    let renewed = Session::update(1).expires_at(now + HOUR).apply(&client).await;
+    fails(renewed, ErrorKind::InvalidInput, &["to renew", "save it"]);
+
     note().expires_at(now + HOUR).apply(&client).await?;
     assert_eq!(
         Session::load(&client, 1).await?,

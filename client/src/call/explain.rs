@@ -95,7 +95,9 @@ fn advice(kind: ErrorKind, rpc: Rpc) -> &'static str {
         ErrorKind::MissingTable => {
             "Check the project, instance and table names, or create the table with `ensure_table`"
         }
-        ErrorKind::MissingFamily => "Add the struct's column families with `ensure_table`",
+        ErrorKind::MissingFamily => {
+            "`check_table` names the missing family; correct its name, or add it with `ensure_table`"
+        }
         ErrorKind::Routing => {
             "Multi-cluster routing forbids conditional writes and increments; pass \
              `ClientBuilder::app_profile` a profile with single-cluster routing and single-row transactions"

@@ -155,7 +155,7 @@ fn at_least(count: usize, cells: Filter) -> Filter {
 fn needs_decoding(place: &Place) -> Error {
     Error::invalid(format!(
         "{} cannot filter a scan, because its codec may spell one value in several ways; test the \
-         scan's items instead, or if it has only one, set `ONE_SPELLING` in the codec",
+         scan's items instead, or set `ONE_SPELLING` in a codec of your own that has only one",
         place.column
     ))
 }

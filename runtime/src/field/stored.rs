@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 
 use crate::row::{CellCodec, Emit, Slot, Storage};
 use crate::schema::Presence;
-use crate::value::{NONE_SPELLINGS, Native, Order};
+use crate::value::{NONE_SPELLINGS, Native, Order, not_a_count};
 use crate::{CellValue, Codec, CodecError, Counter, Revision};
 
 /// The type of a field that names no codec.
@@ -92,7 +92,7 @@ impl Is<Counter> for Counter {
             |count: &Self, emit| encode_one::<i64, Native>(&count.get(), emit),
             |bytes| match i64::from_cell(bytes) {
                 Ok(count) => Ok(count.into()),
-                Err(_) => Err(CodecError::expected("a count as 8 big-endian bytes")),
+                Err(_) => Err(not_a_count("a count as 8 big-endian bytes", bytes)),
             },
         );
         let codec = CellCodec { order: Some(Order::Signed), may_be_sum: true, ..codec };

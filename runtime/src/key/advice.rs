@@ -55,7 +55,7 @@ pub(crate) fn better_form(name: &str, shape: Shape, bytes: &[u8]) -> Option<Stri
             if is_unpadded && !shape.is_fixed() {
                 return Some("a wider integer type would hold that number".into());
             } else if is_unpadded {
-                format!("{} reads a number with no padding{}", form("plain"), padding(shape))
+                format!("{} reads a number with no padding{}", form("plain"), padding(shape, width))
             } else if is_all(u8::is_ascii_digit) {
                 let (decimal, hex) = (form(&format!("0{width}")), form(&format!("0{width}x")));
                 format!(
@@ -84,13 +84,15 @@ pub(crate) fn better_form(name: &str, shape: Shape, bytes: &[u8]) -> Option<Stri
     })
 }
 
-fn padding(shape: Shape) -> String {
+fn padding(shape: Shape, found: usize) -> String {
     match (shape.content, shape.width) {
         (
             Content::Integer { in_digits: true, .. },
             Width::Fixed(digits) | Width::Signed(digits),
         ) => {
-            format!(", where this one is padded with zeros to {digits} digits")
+            let outgrown =
+                if found > digits { "; if others are padded, a `String` reads both" } else { "" };
+            format!(", where this one is padded with zeros to {digits} digits{outgrown}")
         }
         _ => String::new(),
     }

@@ -91,7 +91,7 @@ impl<'a> KeyWriter<'a> {
     #[cold]
     fn refuse(&mut self, part: &Part, error: &CodecError) {
         let (entity, field) = (self.layout.entity, part.field);
-        let message = format!("the key part `{entity}::{field}` cannot be written: {error}");
+        let message = format!("the key part `{entity}::{field}` cannot hold this value: {error}");
         self.error.get_or_insert(Error::invalid(message));
     }
 

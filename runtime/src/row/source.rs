@@ -10,6 +10,7 @@ use crate::encoded::{Quoted, RawCell, RawRow};
 use crate::key::better_form;
 use crate::schema::{Column, Schema};
 use crate::time::Timestamp;
+use crate::value::{Advice, NONE_SPELLINGS};
 use crate::{CodecError, Error, ErrorKind, Result};
 
 #[derive(Clone, Copy)]
@@ -66,7 +67,9 @@ impl<'a> Source<'a> {
 
     #[cold]
     pub fn wrong_value(self, column: &Column, cell: &RawCell<'_>, error: &CodecError) -> Error {
-        let advice = error.advice().map(|advice| format!("; {advice}")).unwrap_or_default();
+        let is_none = column.entries().is_none() && NONE_SPELLINGS.contains(&cell.value);
+        let advice = is_none.then_some(Advice::Optional).or(error.advice());
+        let advice = advice.map(|advice| format!("; {advice}")).unwrap_or_default();
         let (length, unit) =
             (cell.value.len(), if cell.value.len() == 1 { "byte" } else { "bytes" });
         self.in_column(
@@ -78,7 +81,8 @@ impl<'a> Source<'a> {
 
     #[cold]
     pub(super) fn missing_cell(self, column: &Column) -> Error {
-        let problem = "expected a cell, found none; if rows may lack it, make the field an `Option` or give it a `default`";
+        let problem = "expected a cell, found none; if its name is another, use `column` or `rename_all`, \
+                       and if rows may lack it, make the field an `Option` or give it a `default`";
         self.in_column(column, column.qualifier().unwrap_or_default(), problem)
     }
 

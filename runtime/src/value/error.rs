@@ -21,6 +21,9 @@ pub(crate) enum Advice {
     /// An enum's integer of this many bytes.
     Repr(usize),
     Names,
+    Rename,
+    CountAsText,
+    Optional,
 }
 
 impl CodecError {
@@ -52,6 +55,9 @@ impl fmt::Display for Advice {
             Self::Number(letter, width) => write!(f, "the cell has the width of `{letter}{}`", width * 8),
             Self::Repr(width) => write!(f, "the cell looks like an integer, which the enum reads with `#[repr(i{})]` and `#[bigtable(repr)]`", width * 8),
             Self::Names => f.write_str("the cell looks like a variant's name, which the enum reads without `#[bigtable(repr)]`"),
+            Self::Rename => f.write_str("if the cell spells a variant in another way, `rename_all` or `rename` reads it"),
+            Self::CountAsText => f.write_str("the cell looks like a number as text, which an `i64` with `#[bigtable(codec = Text)]` reads"),
+            Self::Optional => f.write_str("the cell looks like a mark for no value, which an `Option` reads"),
         }
     }
 }
@@ -67,8 +73,12 @@ fn looks_like_a_name(bytes: &[u8]) -> bool {
 /// For the derive: these bytes are not the name of a variant.
 #[cold]
 pub fn unknown_variant(expected: &'static str, bytes: &[u8]) -> CodecError {
-    let is_integer = is_integer_width(bytes.len()) && !looks_like_a_name(bytes);
-    CodecError::expected(expected).with_advice(is_integer.then_some(Advice::Repr(bytes.len())))
+    let advice = if looks_like_a_name(bytes) {
+        Some(Advice::Rename)
+    } else {
+        is_integer_width(bytes.len()).then_some(Advice::Repr(bytes.len()))
+    };
+    CodecError::expected(expected).with_advice(advice)
 }
 
 /// For the derive: these bytes are not the number of a variant, as an `N`.
@@ -81,4 +91,11 @@ pub fn unknown_number<N>(expected: &'static str, bytes: &[u8]) -> CodecError {
     } else {
         unknown_variant(expected, bytes)
     }
+}
+
+/// The error for a cell that should hold a time or a counter as 8 bytes.
+#[cold]
+pub(crate) fn not_a_count(expected: &'static str, bytes: &[u8]) -> CodecError {
+    let is_text = str::from_utf8(bytes).is_ok_and(|text| text.parse::<i64>().is_ok());
+    CodecError::expected(expected).with_advice(is_text.then_some(Advice::CountAsText))
 }

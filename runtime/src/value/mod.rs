@@ -12,6 +12,7 @@ mod text;
 mod time;
 
 pub use counter::Counter;
+pub(crate) use error::{Advice, not_a_count};
 pub use error::{CodecError, unknown_number, unknown_variant};
 pub use json::Json;
 pub use order::{HasPrefix, Order, Ordered};

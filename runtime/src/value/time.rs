@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use ::time::OffsetDateTime;
 use ::time::format_description::well_known;
 
-use super::error::Advice;
+use super::error::{Advice, not_a_count};
 use super::{CellValue, Codec, CodecError, Order, Ordered};
 use crate::time::{self, MICROS_PER_SECOND, MILLIS_PER_SECOND, Time, UnixTime};
 
@@ -43,8 +43,10 @@ fn decode_count<T: Time>(
 ) -> Result<T, CodecError> {
     let count = bytes.try_into().ok().map(i64::from_be_bytes);
     count.and_then(|count| time::from_units(count, per_second)).ok_or_else(|| {
-        let is_text = <Rfc3339 as Codec<SystemTime>>::decode(bytes).is_ok();
-        CodecError::expected(expected).with_advice(is_text.then_some(Advice::Rfc3339))
+        match <Rfc3339 as Codec<SystemTime>>::decode(bytes) {
+            Ok(_) => CodecError::expected(expected).with_advice(Some(Advice::Rfc3339)),
+            Err(_) => not_a_count(expected, bytes),
+        }
     })
 }
 

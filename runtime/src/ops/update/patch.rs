@@ -42,20 +42,26 @@ impl Patch {
     }
 
     pub(super) async fn apply(self, within: EntityTable) -> Result<()> {
-        self.edits.check()?;
+        self.check_edits()?;
         self.check_revision_lasts()?;
         let Self { schema, key, edits, test } = self;
-        let has_conditions = test.is_some();
+        let (has_conditions, is_event) = (test.is_some(), edits.dates.event.is_some());
         // A late event is no conflict unless a condition says so, and nothing checks an unrevised entity.
-        let must_show =
-            has_conditions || (schema.revision.is_some() && edits.dates.event.is_none());
+        let must_show = has_conditions || (schema.revision.is_some() && !is_event);
         let test = Test::all(test.into_iter().chain([Test::exists(schema, &schema.existence)]));
         let write = EntityRow { within, key }.write_if(test, Change::Edits(edits))?.revising()?;
         let write = if must_show { write } else { write.even_if_hidden() };
-        if has_conditions {
-            write.send_or_conflict().await
-        } else {
-            write.send_or(ErrorKind::NotFound, ABSENT).await
+        match (has_conditions, schema.revision) {
+            (true, _) if is_event => write.send_or_conflict().await,
+            (true, _) => {
+                let is = "does not meet the conditions or does not exist, so nothing was written";
+                write.send_or(ErrorKind::Conflict, is).await
+            }
+            (false, Some(_)) => write.send_or(ErrorKind::NotFound, ABSENT).await,
+            (false, None) => {
+                let is = "does not exist, so nothing was written; store it first, or use `upsert`";
+                write.send_or(ErrorKind::NotFound, is).await
+            }
         }
     }
 
@@ -79,8 +85,19 @@ impl Patch {
         Ok((self.key, self.edits))
     }
 
-    fn check_upsert(&self) -> Result<()> {
+    fn check_edits(&self) -> Result<()> {
         self.edits.check()?;
+        if self.edits.dates.deadline.is_some() && self.edits.iter().len() == 0 {
+            return Err(Error::invalid(
+                "`expires_at` dates only what an update sets, and this one sets nothing; to renew an \
+                 entity, load it, change its deadline and save it",
+            ));
+        }
+        Ok(())
+    }
+
+    fn check_upsert(&self) -> Result<()> {
+        self.check_edits()?;
         if self.edits.iter().all(|(_, edit)| matches!(edit, Edit::Add(_))) {
             return Ok(());
         }
