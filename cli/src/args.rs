@@ -75,7 +75,7 @@ pub struct Rows {
     /// The table's name
     pub table: String,
     /// Only the rows whose keys start with this
-    #[arg(long, value_name = "KEY", value_parser = key)]
+    #[arg(long, value_name = "KEY", value_parser = prefix)]
     pub prefix: Option<Key>,
     /// The project [default: from ~/.cbtrc]
     #[arg(long, value_name = "ID", help_heading = "Connecting")]
@@ -92,6 +92,14 @@ pub struct Rows {
 }
 
 fn key(text: &str) -> Result<Key, Infallible> {
+    Ok(escape::parse(text))
+}
+
+/// An unset shell variable must not widen a job to the whole table.
+fn prefix(text: &str) -> Result<Key, &'static str> {
+    if text.is_empty() {
+        return Err("it is empty; for every row, leave the flag out");
+    }
     Ok(escape::parse(text))
 }
 

@@ -115,15 +115,18 @@ fn summary(tally: &Tally, is_applied: bool) -> String {
     text
 }
 
-/// The same job from `after` on, whatever `~/.cbtrc` says by then.
+/// The same job from `after` on, whatever `~/.cbtrc` and the environment say by then.
 fn command_line(args: &args::Prune, source: &Source, after: Option<&[u8]>) -> String {
     let mut words = vec![format!("bigtable-entity prune {}", args.rows.table.trim())];
     words.extend(args.family.iter().chain(&args.column).map(Columns::flag));
+    // Without it, the line would prune the real table of that name.
+    let emulator =
+        std::env::var("BIGTABLE_EMULATOR_HOST").ok().filter(|host| !host.trim().is_empty());
     let values = [
         ("project", Some(source.project.clone())),
         ("instance", Some(source.instance.clone())),
         ("app-profile", args.rows.app_profile.clone()),
-        ("emulator", args.rows.emulator.clone()),
+        ("emulator", args.rows.emulator.clone().or(emulator)),
         ("prefix", args.rows.prefix.as_deref().map(escape::show)),
         ("rows-per-second", args.rows_per_second.map(|rate| rate.to_string())),
         ("after", after.map(escape::show)),

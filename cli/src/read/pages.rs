@@ -3,10 +3,11 @@
 use anyhow::Result;
 use bigtable_entity_client::proto::RowFilter;
 use bigtable_entity_client::proto::row_filter::Filter;
-use bigtable_entity_client::{Row, RowStream, Table};
+use bigtable_entity_client::{Code, Error, Row, RowStream, Table};
 
 use super::{KeyRange, Page};
 use crate::filter::{self, Columns};
+use crate::progress;
 
 const PAGE_CELLS: usize = 20_000;
 
@@ -66,7 +67,14 @@ impl Pages<'_> {
             if let Some(page) = self.next_part().await? {
                 return Ok(Some(page));
             }
-            let Some(row) = self.rows.next().await.transpose()? else { return Ok(None) };
+            let row = match self.rows.next().await {
+                None => return Ok(None),
+                Some(Err(error)) if self.reader.has_values && is_oversized(&error) => {
+                    progress::say(&format!("Left out, so the figures are too low: {error}."));
+                    continue;
+                }
+                Some(row) => row?,
+            };
             if !is_full(&row) {
                 return Ok(Some(Page { row, starts_row: true, continued_from_micros: None }));
             }
@@ -116,4 +124,9 @@ impl Pages<'_> {
 
 fn is_full(row: &Row) -> bool {
     row.cells().len() >= PAGE_CELLS
+}
+
+/// A stream goes on after such a row.
+fn is_oversized(error: &Error) -> bool {
+    error.code() == Some(Code::FailedPrecondition) && error.to_string().contains("too large")
 }

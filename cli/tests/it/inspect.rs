@@ -120,3 +120,19 @@ async fn names_are_escaped_and_values_are_not_shown(server: &TestServer) -> Resu
     );
     Ok(())
 }
+
+#[tokio::test]
+async fn a_row_that_is_too_large_is_named_and_left_out() -> Result<()> {
+    let server = TestServer::start().await?;
+    let table = wasteful(&server, 4).await?;
+    table.write("big", vec![set("f", "blob", 1, "x".repeat(2000))]).await?;
+    server.limit_row_size(1000)?;
+    for line in ["inspect users", "inspect users --all", "derive users"] {
+        let output = command(&server, line).output().await?;
+        let (report, notes) =
+            (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+        assert!(output.status.success() && report.contains("4 rows"), "{report}{notes}");
+        assert!(notes.contains("`big`"), "{notes}");
+    }
+    Ok(())
+}

@@ -92,7 +92,8 @@ async fn no_value_is_transferred_and_a_row_takes_one_request() -> Result<()> {
     wasteful(&server, 10).await?;
     // A read that held one byte of a value would fail.
     server.limit_row_size(0)?;
-    assert!(!command(&server, "inspect users").output().await?.status.success());
+    let inspected = command(&server, "inspect users").output().await?;
+    assert_eq!(String::from_utf8(inspected.stderr)?.matches("too large").count(), 10);
     server.record_calls()?;
     run(&server, "prune users --family f --apply").await?;
     let writes = server.take_calls()?.into_iter().filter(|call| call.rpc == Rpc::CheckAndMutateRow);
@@ -110,5 +111,15 @@ async fn the_rate_is_not_exceeded() -> Result<()> {
     let start = std::time::Instant::now();
     run(&server, "prune users --family f --apply --rows-per-second 20").await?;
     assert!(start.elapsed().as_millis() >= 500);
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_empty_prefix_is_refused() -> Result<()> {
+    let server = TestServer::start().await?;
+    wasteful(&server, 2).await?;
+    let before = server.rows("users").await?;
+    let output = command(&server, "prune users --family f --prefix '' --apply").output().await?;
+    assert_eq!((output.status.code(), server.rows("users").await?), (Some(2), before));
     Ok(())
 }

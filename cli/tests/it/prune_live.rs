@@ -111,6 +111,7 @@ async fn resume(server: &TestServer, child: Child, status: i32, expected: Rows) 
     assert_ne!(server.rows("users").await?, expected);
 
     let line = message.lines().last().and_then(|line| line.strip_prefix("  bigtable-entity "));
+    assert!(message.contains(&format!("--emulator {}", server.address())), "{message}");
     let output = succeeds(bare_command(server, line.unwrap_or(&message))).await?;
     assert_eq!(server.rows("users").await?, expected);
     Ok(output)
