@@ -51,7 +51,8 @@ async fn calls_that_end_in_an_outage_name_it_and_are_never_sent() -> Outcome {
         user("patient", "x").save(&client),
         mend,
     );
-    (patient?, mended?);
+    patient?;
+    mended?;
     assert!(dropped.is_err());
     fails(saved, ErrorKind::Unavailable, &["refused"]);
     fails(loaded, ErrorKind::Unavailable, &["refused"]);
