@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::verdict::may_have_applied;
 use crate::call::Operation;
-use crate::transport::{Cause, Failure};
+use crate::transport::{Cause, Class, Failure};
 use crate::wire::{Malformed, for_each_status};
 
 #[derive(Clone)]
@@ -16,6 +16,12 @@ pub enum Answer {
     Missing,
     Written,
     Failed(Box<Failure>),
+}
+
+impl Answer {
+    fn is_put_off(&self) -> bool {
+        matches!(self, Self::Failed(failure) if matches!(failure.class(), Class::Overload | Class::Transient))
+    }
 }
 
 pub struct Reply {
@@ -59,6 +65,9 @@ impl Answers {
             self.count += 1;
             Ok(())
         })?;
+        if self.so_far.iter().all(Answer::is_put_off) {
+            operation.note_fruitless();
+        }
         Ok(true)
     }
 

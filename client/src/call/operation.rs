@@ -178,6 +178,13 @@ impl Operation {
         Outbound { path, headers, body: self.body.clone(), deadline: Some(deadline) }
     }
 
+    /// Keeps the attempt from earning retries for others.
+    pub fn note_fruitless(&mut self) {
+        if let Some(call) = &mut self.call {
+            call.is_fruitless = true;
+        }
+    }
+
     pub fn has_attempt(&self) -> bool {
         self.call.is_some()
     }

@@ -34,6 +34,8 @@ pub struct Call {
     /// When a scan began on its current window's worth of bytes, and what it had received by then.
     lap: (Instant, usize),
     pub sent_at: Instant,
+    /// Whether it counts as refused even if it ends well, as when each of its rows must go again.
+    pub is_fruitless: bool,
     lease: Lease,
 }
 
@@ -57,6 +59,7 @@ impl Call {
             read_marks: [lease.connection().pulse.bytes_read(); 2],
             lap: (now, 0),
             sent_at: now,
+            is_fruitless: false,
             lease,
         })
     }
@@ -146,7 +149,11 @@ impl Call {
         status::outcome(self.final_metadata())
             .unwrap_or_else(cut)
             .map_err(|failure| self.failed(failure))?;
-        self.lease.ending = Ending::Succeeded { is_small: self.received <= LARGEST_SMALL_REPLY };
+        self.lease.ending = if self.is_fruitless {
+            Ending::Refused
+        } else {
+            Ending::Succeeded { is_small: self.received <= LARGEST_SMALL_REPLY }
+        };
         Ok(())
     }
 

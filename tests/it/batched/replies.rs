@@ -89,3 +89,18 @@ async fn a_refusal_after_some_writes_leaves_the_others_unknown() -> Outcome {
     }
     Ok(())
 }
+
+#[tokio::test(start_paused = true)]
+async fn replies_that_write_nothing_earn_no_retries() -> Outcome {
+    let (server, client) = simulated::<Reading>().await?;
+    server.inject_with(|call| Some(Fault::FailEntries(vec![Code::Unavailable; call.rows()])))?;
+    let client = client.batched().with_timeout(millis(5000));
+    let save = async |number: i64| {
+        tokio::time::sleep(millis(number.unsigned_abs() * 5)).await;
+        reading("t", number).save(&client).await
+    };
+    assert!(join_all((0..200).map(save)).await.iter().all(Result::is_err));
+    let requests = super::sizes(&server, Rpc::MutateRows)?.len();
+    assert!(requests <= 400, "{requests}");
+    Ok(())
+}
