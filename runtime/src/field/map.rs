@@ -27,6 +27,8 @@ pub trait ColumnMap: Sealed + Default {
     #[doc(hidden)]
     fn __entries(&self) -> impl Iterator<Item = (&Self::Key, &Self::Value)>;
     #[doc(hidden)]
+    fn __of_one(key: Self::Key, value: Self::Value) -> Self;
+    #[doc(hidden)]
     fn __collect<X>(
         entries: impl Iterator<Item = Result<(Self::Key, Self::Value), X>>,
     ) -> Result<Self, X>;
@@ -43,6 +45,12 @@ macro_rules! column_maps {
 
             fn __entries(&self) -> impl Iterator<Item = (&K, &$value)> {
                 self.iter().map($to_entry)
+            }
+
+            fn __of_one(key: K, value: $value) -> Self {
+                let mut map = Self::default();
+                map.extend([(key, value)].map($from_entry));
+                map
             }
 
             fn __collect<X>(entries: impl Iterator<Item = Result<(K, $value), X>>) -> Result<Self, X> {

@@ -7,6 +7,9 @@ use std::ops::Range;
 use crate::time::Timestamp;
 use crate::{Error, Result};
 
+/// Spares a small update from growing its buffer for each value.
+const ROOM_FOR_A_FEW: usize = 64;
+
 /// A change to one column or map. `B` is bytes: a value, or the whole name of an entry's column.
 #[derive(Clone)]
 pub(crate) enum Edit<B> {
@@ -74,6 +77,9 @@ impl Edits {
 
     pub fn push(&mut self, column: usize, edit: Edit<&[u8]>) {
         let edit = edit.map(|bytes| {
+            if self.bytes.is_empty() {
+                self.bytes.reserve(ROOM_FOR_A_FEW);
+            }
             self.bytes.extend_from_slice(bytes);
             self.bytes.len() - bytes.len()..self.bytes.len()
         });

@@ -88,8 +88,7 @@ impl<E: BigtableEntity> Update<E> {
         key: impl IntoField<T::Key>,
         value: impl IntoField<T::Value>,
     ) -> Self {
-        let entry = Ok::<_, std::convert::Infallible>((key.into_field(), value.into_field()));
-        let Ok(map) = T::__collect([entry].into_iter());
+        let map = T::__of_one(key.into_field(), value.into_field());
         self.patch.writer().entries(&field.__slot, &map, false);
         self
     }

@@ -98,10 +98,11 @@ impl Patch {
 
     fn check_upsert(&self) -> Result<()> {
         self.check_edits()?;
-        if self.edits.iter().all(|(_, edit)| matches!(edit, Edit::Add(_))) {
+        let Schema { columns, existence, .. } = self.schema;
+        let only_adds = self.edits.iter().all(|(_, edit)| matches!(edit, Edit::Add(_)));
+        if only_adds || !columns.iter().any(Column::is_required) {
             return Ok(());
         }
-        let Schema { columns, existence, .. } = self.schema;
         let mut untouched = self.untouched();
         if let Some(column) = untouched.clone().find(|column| column.is_required()) {
             return Err(Error::invalid(format!(
