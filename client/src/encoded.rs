@@ -16,7 +16,7 @@ pub use crate::read::replay;
 pub use crate::read::{Query, RawRowStream, Rows, load_row, read_row, shards};
 pub use crate::untyped::{raw_row, read_at};
 pub use crate::wire::{
-    ColumnName, Deletion, KeyRange, KeyRanges, Mutations, RawCell, RawRow, Stamp,
+    ColumnName, Deletion, KeyRange, KeyRanges, Mutations, RawCell, RawRow, Replacement, Stamp,
 };
 pub use crate::write::{ConditionalWrite, Delivery, Write, read_modify_write};
 

@@ -26,7 +26,7 @@ pub(crate) use frames::Deframer;
 #[cfg(feature = "unstable-raw")]
 pub(crate) use frames::LARGEST_MESSAGE;
 pub(crate) use keys::KeyList;
-pub use mutation::{ColumnName, Deletion, Mutations, Stamp};
+pub use mutation::{ColumnName, Deletion, Mutations, Replacement, Stamp};
 pub use range::KeyRange;
 pub use ranges::KeyRanges;
 pub(crate) use read::ReadState;

@@ -6,7 +6,7 @@ use super::WriteKind;
 use super::data::mutation::{DeleteFromColumn, DeleteFromFamily, DeleteFromRow, Mutation, SetCell};
 use super::data::{self, TimestampRange};
 use super::protobuf::{
-    field_size, number_size, put_bytes, put_header, put_number, put_present_number,
+    DELIMITED, field_size, number_size, put_bytes, put_header, put_number, put_present_number,
 };
 
 /// The fields of `Mutation`.
@@ -22,6 +22,9 @@ const VALUE: u8 = 4;
 const INT_VALUE: u8 = 6;
 const RAW_VALUE: u8 = 8;
 const RAW_TIMESTAMP: u8 = 9;
+
+/// The tag and length of a field of under 128 bytes.
+const SHORT_HEADER: usize = 2;
 
 /// The encoded family and qualifier fields of a `SetCell`.
 pub struct ColumnName(Vec<u8>);
@@ -88,6 +91,26 @@ impl Deletion {
         let (family_name, column_qualifier) = (family.into(), qualifier.into());
         let delete = DeleteFromColumn { family_name, column_qualifier, time_range };
         Self::of(Mutation::DeleteFromColumn(delete))
+    }
+}
+
+/// A deletion, and the start of the `SetCell` that follows it.
+pub struct Replacement {
+    deletion: Deletion,
+    name: ColumnName,
+    /// Both, up to the timestamp, if the cell is short. Their field and its size are left to fill.
+    start: Vec<u8>,
+}
+
+impl Replacement {
+    /// For cells of the column `name`, each after `deletion`.
+    pub fn new(deletion: Deletion, name: ColumnName) -> Self {
+        let (mut start, mut count) = (Vec::new(), 0);
+        let mut mutations = Mutations::new(&mut start, &mut count, WriteKind::Single);
+        mutations.delete(&deletion);
+        mutations.open(SET_CELL, 0);
+        start.extend_from_slice(&name.0);
+        Self { deletion, name, start }
     }
 }
 
@@ -179,6 +202,34 @@ impl<'a> Mutations<'a> {
         self.put_unless_empty(VALUE, value);
     }
 
+    /// Adds a deletion and then a cell, which is most of what a save does.
+    #[inline(always)]
+    pub fn replace(&mut self, column: &Replacement, stamp: &Stamp, value: &[u8]) {
+        let size = column.name.len() + stamp.length + SHORT_HEADER + value.len();
+        if value.is_empty() || size + SHORT_HEADER >= 0x80 {
+            return self.delete_and_set(column, stamp, value);
+        }
+        *self.count += 2;
+        let (at, tag) = (self.out.len(), self.field << 3 | DELIMITED);
+        self.out.extend_from_slice(&column.start);
+        let set_at = self.out.len() - column.name.len() - 2 * SHORT_HEADER;
+        self.out[at] = tag;
+        self.out[set_at..][..2 * SHORT_HEADER].copy_from_slice(&[
+            tag,
+            (size + SHORT_HEADER) as u8,
+            SET_CELL << 3 | DELIMITED,
+            size as u8,
+        ]);
+        self.put_stamp(stamp);
+        put_bytes(self.out, VALUE, value);
+    }
+
+    #[inline(never)]
+    fn delete_and_set(&mut self, column: &Replacement, stamp: &Stamp, value: &[u8]) {
+        self.delete(&column.deletion);
+        self.set(&column.name, &[], stamp, value);
+    }
+
     /// Starts a mutation of this kind, whose fields take `size` bytes.
     #[inline(always)]
     fn open(&mut self, kind: u8, size: usize) {
@@ -257,7 +308,28 @@ mod tests {
     }
 
     #[test]
-    fn so_do_deletions_and_adds() {
+    fn a_replacement_is_its_deletion_and_its_cell() {
+        for (name, value) in (0..140).flat_map(|name| (0..140).map(move |value| (name, value))) {
+            let (name, value, stamp) = (vec![b'q'; name], vec![b'v'; value], Stamp::new(5000));
+            let [(mut fused, mut two), (mut apart, mut each)] = [(Vec::new(), 0), (Vec::new(), 0)];
+            let replacement =
+                Replacement::new(Deletion::column("f", &name, None), ColumnName::new("f", &name));
+            Mutations::new(&mut fused, &mut two, WriteKind::Entry).replace(
+                &replacement,
+                &stamp,
+                &value,
+            );
+            Mutations::new(&mut apart, &mut each, WriteKind::Entry).delete_and_set(
+                &replacement,
+                &stamp,
+                &value,
+            );
+            assert_eq!((fused, two), (apart, each));
+        }
+    }
+
+    #[test]
+    fn deletions_and_adds_have_the_bytes_that_prost_gives() {
         for name in (0..140).map(|length| vec![b'q'; length]) {
             let (family_name, column_qualifier) = ("f".into(), name.clone());
             let delete = Mutation::DeleteFromColumn(DeleteFromColumn {

@@ -1,7 +1,7 @@
 //! Turns edits into one row's mutations, each dated and with the delete that its column needs.
 
 use super::{Dates, Edit, Edits};
-use crate::encoded::{Deletion, Delivery, Mutations, Stamp, limits};
+use crate::encoded::{Deletion, Delivery, Mutations, Replacement, Stamp, limits};
 use crate::proto::TimestampRange;
 use crate::schema::{Column, Dating, Schema};
 use crate::time::Timestamp;
@@ -78,12 +78,12 @@ impl<'a> RowWriter<'a> {
             Edit::Set(value) => self.set(column, value),
             Edit::Clear if self.dates.event.is_some() => self.refuse_clear_at(column),
             Edit::Clear => self.mutations.delete(&column.delete_all),
-            Edit::FillEntry(name, value) => self.put(column, name, value),
+            Edit::FillEntry(name, value) => self.put(column, name, value, None),
             Edit::SetEntry(name, value) => {
                 if column.dating != Dating::Server {
                     self.delete_older(column, name);
                 }
-                self.put(column, name, value);
+                self.put(column, name, value, None);
             }
             Edit::ClearEntry(_) if self.dates.event.is_some() => self.refuse_clear_at(column),
             Edit::ClearEntry(name) => self.delete_older(column, name),
@@ -100,12 +100,11 @@ impl<'a> RowWriter<'a> {
 
     #[inline]
     pub(super) fn set(&mut self, column: &Column, value: &[u8]) {
-        match (&column.delete_before_set, self.dates.event) {
-            (None, _) => {}
-            (Some(delete), None) => self.mutations.delete(delete),
-            (Some(_), Some(_)) => self.delete_older(column, column.qualifier().unwrap_or_default()),
+        let mut replacing = column.replacement.as_ref();
+        if self.dates.event.is_some() && replacing.take().is_some() {
+            self.delete_older(column, column.qualifier().unwrap_or_default());
         }
-        self.put(column, &[], value);
+        self.put(column, &[], value, replacing);
     }
 
     /// Ends the write, and gives whether it may be sent twice.
@@ -130,7 +129,13 @@ impl<'a> RowWriter<'a> {
 
     /// Adds a cell. `entry` is empty unless the column is a map.
     #[inline(always)]
-    fn put(&mut self, column: &Column, entry: &[u8], value: &[u8]) {
+    fn put(
+        &mut self,
+        column: &Column,
+        entry: &[u8],
+        value: &[u8],
+        replacing: Option<&Replacement>,
+    ) {
         // The limit on a name is the smallest, so a write within it is within them all.
         let size = self.mutations.size() + column.name.len() + entry.len() + value.len();
         if size > limits::QUALIFIER.max && !self.admits(column, entry, value) {
@@ -147,7 +152,10 @@ impl<'a> RowWriter<'a> {
             (Dating::Client | Dating::Server, Some(_)) => &self.event,
             _ => return self.refuse_dating(column),
         };
-        self.mutations.set(&column.name, entry, stamp, value);
+        match replacing {
+            Some(replacement) => self.mutations.replace(replacement, stamp, value),
+            None => self.mutations.set(&column.name, entry, stamp, value),
+        }
     }
 
     #[inline(never)]

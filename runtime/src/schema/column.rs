@@ -6,7 +6,7 @@ use std::fmt;
 use super::description::{Description, Holds, Presence, Role, Versions};
 use super::node::Node;
 use crate::byte_set::ByteSet;
-use crate::encoded::{ColumnName, Deletion, Quoted, RawCell};
+use crate::encoded::{ColumnName, Deletion, Quoted, RawCell, Replacement};
 use crate::key::Shape;
 use crate::proto::TimestampRange;
 use crate::time::Timestamp;
@@ -29,8 +29,8 @@ pub(crate) struct Column {
     pub name: ColumnName,
     /// Deletes the column over all time, or a map's family.
     pub delete_all: Deletion,
-    /// What goes before a new value, unless the column keeps its history.
-    pub delete_before_set: Option<Deletion>,
+    /// How a new value is written, unless the column keeps its history.
+    pub replacement: Option<Replacement>,
 }
 
 pub(crate) enum Storage {
@@ -120,6 +120,8 @@ impl Column {
         };
         let start_timestamp_micros = Timestamp::EARLIEST.micros();
         let dated = TimestampRange { start_timestamp_micros, end_timestamp_micros: 0 };
+        let name = || ColumnName::new(family, storage.qualifier().unwrap_or_default());
+        let replacement = |range| Some(Replacement::new(delete(range), name()));
         let fields: Vec<_> = lineage(nodes, node).map(|node| node.member.name).collect();
         Self {
             index: node.column,
@@ -130,11 +132,11 @@ impl Column {
             lifetime,
             is_sum: node.is_sum(),
             optional_depth: node.optional_depth,
-            name: ColumnName::new(family, storage.qualifier().unwrap_or_default()),
+            name: name(),
             delete_all: delete(None),
-            delete_before_set: match dating {
-                Dating::Client | Dating::Deadline => Some(delete(None)),
-                Dating::Zero => Some(delete(Some(dated))),
+            replacement: match dating {
+                Dating::Client | Dating::Deadline => replacement(None),
+                Dating::Zero => replacement(Some(dated)),
                 Dating::Server => None,
             },
             storage,
