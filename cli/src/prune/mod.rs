@@ -60,8 +60,8 @@ fn chosen_columns(args: &args::Prune, source: &Source) -> Result<Vec<Columns>> {
     chosen.sort();
     chosen.dedup();
 
+    let known: Vec<_> = source.families.iter().map(|known| known.name.as_str()).collect();
     for Columns { family, .. } in &chosen {
-        let known: Vec<_> = source.families.iter().map(|known| known.name.as_str()).collect();
         if !known.contains(&family.as_str()) {
             bail!("the table has no family `{family}`; its families are [{}]", known.join(", "));
         }

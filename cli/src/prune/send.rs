@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use bigtable_entity_client::{Code, Error, ErrorKind, Table};
+use bigtable_entity_client::{Error, ErrorKind, Table};
 use tokio::time::{Instant, sleep};
 
 use super::plan::{self, Cut};
@@ -42,5 +42,4 @@ async fn delete_all_or_none(table: &Table, key: &[u8], cuts: &[Cut]) -> Result<b
 fn may_pass(error: &Error) -> bool {
     use ErrorKind::{OutcomeUnknown, Overloaded, Unavailable};
     matches!(error.kind(), OutcomeUnknown | Overloaded | Unavailable)
-        || error.code() == Some(Code::ResourceExhausted)
 }
